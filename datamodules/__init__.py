@@ -1,0 +1,1 @@
+"""Corpus readers, and the DataModule that batches what they read."""

@@ -1,0 +1,108 @@
+"""What every reader returns, and the rules that keep held-out text out of training."""
+
+import random
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from restyle_io.messages import say
+
+_NOT_WORD = re.compile(r"[\W_]+")
+
+
+@dataclass
+class Pairs:
+    """Line-parallel text, with the file and line that each pair came from."""
+
+    source: list[str] = field(default_factory=list)
+    target: list[str] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    origin: str = ""
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def select(self, indices: Iterable[int]) -> "Pairs":
+        chosen = list(indices)
+        return Pairs(
+            [self.source[i] for i in chosen],
+            [self.target[i] for i in chosen],
+            [self.lines[i] for i in chosen],
+            self.origin,
+        )
+
+
+@dataclass
+class EvalSet:
+    """Inputs and their references: `references[r][i]` is reference r of `inputs[i]`. There may be none."""
+
+    inputs: list[str]
+    references: list[list[str]]
+    name: str = ""  # tells the sets of one split apart; a split's first set gives its headline scores
+    reverse: bool = False  # from the target style to the source style
+
+
+@dataclass
+class Corpus:
+    train: Pairs
+    valid: list[EvalSet]
+    test: list[EvalSet]
+    unlabeled: tuple[list[str], list[str]]  # source side, target side
+    files: list[Path]  # every file read, for the run folder's hashes
+
+    def held_out(self) -> set[str]:
+        """The fingerprint of every validation and test sentence, references included."""
+        sides = (side for held in self.valid + self.test for side in (held.inputs, *held.references))
+        return {fingerprint(sentence) for side in sides for sentence in side}
+
+
+def tidy(text: str) -> str:
+    """One line, with single spaces and composed accents."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def fingerprint(sentence: str) -> str:
+    """The same for sentences that differ only in case, spacing and punctuation."""
+    return _NOT_WORD.sub("", sentence.casefold()) or sentence
+
+
+def report_skipped(origin: str, lines: Sequence[int], reason: str) -> None:
+    if lines:
+        shown = ", ".join(map(str, lines[:10])) + (", ..." if len(lines) > 10 else "")
+        say(f"{origin}: skipped {len(lines):,} {reason} (line {shown}).")
+
+
+def complete_rows(origin: str, rows: Iterable[tuple[int, Sequence[str]]]) -> list[tuple[int, list[str]]]:
+    """Tidy numbered rows of (source, target, further references), and keep those with the first two."""
+    kept, skipped = [], []
+    for number, cells in rows:
+        row = [tidy(cell) for cell in cells]
+        if all(row[:2]):
+            kept.append((number, row))
+        elif any(row):
+            skipped.append(number)
+    report_skipped(origin, skipped, "pairs with an empty side")
+    return kept
+
+
+def usable_unlabeled(sentences: Iterable[str], held_out: set[str], limit: int, seed: int) -> list[str]:
+    """At most `limit` distinct sentences, none of them held out: a uniform sample, drawn in one pass."""
+    rng = random.Random(seed)
+    kept: list[str] = []
+    present: set[str] = set()
+    seen = 0
+    for sentence in map(tidy, sentences):
+        key = fingerprint(sentence)
+        if not key or key in held_out or key in present:
+            continue
+        seen += 1
+        if len(kept) < limit:
+            kept.append(sentence)
+            present.add(key)
+        elif (slot := rng.randrange(seen)) < limit:
+            present.remove(fingerprint(kept[slot]))
+            kept[slot] = sentence
+            present.add(key)
+    return kept

@@ -1,0 +1,1 @@
+"""Typed configs, presets, run folders and W&B."""

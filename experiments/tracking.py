@@ -1,0 +1,70 @@
+"""Weights & Biases: online when the user is logged in or in a sweep, otherwise offline, never a prompt."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import wandb
+
+from experiments.config import Experiment
+from experiments.loading import flat_config
+from experiments.run_folder import RunFolder
+from restyle_io.messages import say
+
+
+class Tracker:
+    def __init__(self, run: wandb.Run, samples: int) -> None:
+        self.run = run
+        self._samples = samples
+
+    def log(self, metrics: Mapping[str, Any]) -> None:
+        self.run.log(dict(metrics))
+
+    def log_samples(self, name: str, columns: Mapping[str, Sequence[str]]) -> None:
+        """A table of the first `wandb.samples` rows. It is the only way that sentences reach W&B."""
+        if self._samples > 0:
+            rows = zip(*(column[: self._samples] for column in columns.values()), strict=True)
+            self.run.log({name: wandb.Table(columns=list(columns), data=[list(row) for row in rows])})
+
+
+@contextmanager
+def track(config: Experiment, folder: RunFolder) -> Iterator[Tracker]:
+    """One W&B run, holding the config under the dotted keys that a sweep uses."""
+
+    def start(mode: Any) -> wandb.Run:
+        return wandb.init(
+            project=None if in_sweep else config.wandb.project,
+            entity=None if in_sweep else config.wandb.entity,
+            name=None if in_sweep else folder.path.resolve().name,
+            dir=folder.path,
+            config=flat_config(config),
+            mode=mode,
+            # Captured console output would carry sentences past `wandb.samples`.
+            settings=wandb.Settings(console="off", silent=True, init_timeout=30),
+        )
+
+    in_sweep = "WANDB_SWEEP_ID" in os.environ
+    mode = _mode(config.wandb.mode, in_sweep)
+    try:
+        run = start(mode)
+    except (wandb.Error, TimeoutError) as error:
+        say(f"W&B could not start online ({error}).")
+        wandb.teardown()
+        run = start(mode := "offline")
+    if mode == "online":
+        sent = f"{config.wandb.samples} of your sentences with their outputs (wandb.samples=0 sends none)"
+        say(f"W&B: {run.url} gets the config, the scores and {sent if config.wandb.samples else 'no text'}.")
+    elif mode == "offline":
+        say(f"W&B is offline. To upload this run later: wandb sync {folder.path}/wandb/latest-run")
+    with run:
+        yield Tracker(run, config.wandb.samples)
+
+
+def _mode(asked: str, in_sweep: bool) -> str:
+    if asked != "auto":
+        return asked
+    chosen = wandb.setup().settings.mode  # from WANDB_MODE or `wandb offline`
+    if chosen != "online":
+        return chosen
+    return "online" if in_sweep or wandb.login(prompt=False, verify=False) else "offline"

@@ -1,0 +1,1 @@
+"""The floor: lines, tables, atomic writes, and the error for a user's mistake."""

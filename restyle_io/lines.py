@@ -1,0 +1,90 @@
+"""Text files as lines. Only a line feed ends a line, so a stray CR or U+2028 shifts nothing."""
+
+import codecs
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import cast
+
+from restyle_io.atomic import write_text
+from restyle_io.errors import UserError
+
+MAX_LINE_CHARS = 10_000_000
+_BLOCK_BYTES = 1 << 16
+
+
+def stream_batches(
+    path: Path | None, encoding: str = "utf-8", key: str = "data.encoding"
+) -> Iterator[list[str]]:
+    """Yield the lines of a file (None: standard input) as soon as they arrive, a block at a time.
+
+    `key` names the setting that an error tells the user to change.
+    """
+    name = path or "standard input"
+    count, tail = 0, ""
+    try:
+        decoder = codecs.getincrementaldecoder(encoding)()
+        with _open(path) as stream:
+            while True:
+                block = stream.read1(_BLOCK_BYTES)
+                text = tail + decoder.decode(block, final=not block)
+                if "\0" in text:
+                    line = count + text.count("\n", 0, text.index("\0")) + 1
+                    raise UserError(f"{name}, line {line}: NUL bytes. If this is UTF-16, set {key}=utf-16.")
+                *lines, tail = text.split("\n")
+                if len(tail) > MAX_LINE_CHARS:
+                    raise UserError(f"{name}, line {count + 1}: longer than {MAX_LINE_CHARS:,} characters.")
+                if not block and tail.lstrip("\ufeff"):
+                    if not count and "\r" in tail.rstrip("\r"):
+                        raise UserError(f"{name}: lines end in CR alone. Save it with LF or CRLF line ends.")
+                    lines.append(tail)
+                if lines:
+                    count += len(lines)
+                    # Files joined by `cat` carry a byte-order mark at the start of each part.
+                    yield [line.rstrip("\r").lstrip("\ufeff") for line in lines]
+                if not block:
+                    return
+    except LookupError:
+        raise UserError(f"{key}={encoding} is not a known encoding.") from None
+    except UnicodeError as error:
+        good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+        line = count + good.count(b"\n") + 1
+        raise UserError(
+            f"{name}, line {line}: not {encoding} text. Set {key} to its encoding, such as cp1252 or utf-16."
+        ) from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise UserError(f"Cannot read {name}: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def _open(path: Path | None) -> AbstractContextManager[io.BufferedIOBase]:
+    if path is None:
+        return nullcontext(cast(io.BufferedIOBase, sys.stdin.buffer))
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def read_lines(path: Path, encoding: str = "utf-8", key: str = "data.encoding") -> list[str]:
+    return [line for batch in stream_batches(path, encoding, key) for line in batch]
+
+
+def read_parallel(
+    paths: Sequence[Path], encoding: str = "utf-8", key: str = "data.encoding"
+) -> list[list[str]]:
+    """Read line-parallel files. Their lengths may differ only by blank lines at the end."""
+    files = [read_lines(path, encoding, key) for path in paths]
+    shortest = min(range(len(files)), key=lambda index: len(files[index]))
+    length = len(files[shortest])
+    for path, lines in zip(paths, files, strict=True):
+        if any(line.strip() for line in lines[length:]):
+            raise UserError(
+                f"{path} has {len(lines):,} lines but {paths[shortest]} has {length:,}. "
+                "They must match line for line."
+            )
+    return [lines[:length] for lines in files]
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    write_text(path, "".join(f"{line}\n" for line in lines))

@@ -1,0 +1,1 @@
+"""Scores for system outputs, each with a signature."""
