@@ -62,7 +62,7 @@ def extra_unlabeled(reader: Reader, config: DataConfig) -> list[Iterator[str]]:
 
 
 def read_outside(reader: Reader, given: str, split: str, names: tuple[str, str]) -> EvalSet:
-    """The pairs that `data.valid` or `data.test` names: a table, a folder, a prefix, or one of the two files."""
+    """The pairs that `data.valid` or `data.test` names: a table, a folder, a prefix or either file."""
     path = Path(given).expanduser()
     if path.is_file() and is_table(path):
         return as_eval_set(reader.table(path, names))

@@ -122,8 +122,8 @@ def _set(config: DictConfig, key: str, value: Any) -> None:
         node = node.get(group) if isinstance(node, DictConfig) else None
     if not isinstance(node, DictConfig) or leaf not in node.keys():  # noqa: SIM118 (`in` hides unset keys)
         known = flatten(OmegaConf.to_container(config))  # type: ignore[arg-type]
-        same_leaf = [name for name in known if name.endswith(f".{leaf}")]
-        raise UserError(f"Unknown setting {key}.{did_you_mean(key, known) or did_you_mean(key, same_leaf)}")
+        misplaced = next((name for name in known if name.endswith(f".{leaf}")), key)
+        raise UserError(f"Unknown setting {key}.{did_you_mean(misplaced, known)}")
     if isinstance(node[leaf], DictConfig | ListConfig) and isinstance(value, str):
         value = _parse_yaml(value, key)  # a sweep agent passes a nested parameter as one string
     if isinstance(node[leaf], DictConfig):
@@ -135,7 +135,7 @@ def _set(config: DictConfig, key: str, value: Any) -> None:
     if value in ("None", "null", "~", "") and node._get_node(leaf)._is_optional():  # type: ignore[union-attr]
         value = None
     try:
-        node[leaf] = _literal(value)
+        OmegaConf.update(config, key, _literal(value), merge=False)
     except OmegaConfBaseException as error:
         raise UserError(f"{key}={value}: {str(error).splitlines()[0]}") from None
 
@@ -144,6 +144,8 @@ def _literal(value: Any) -> Any:
     """Escape what OmegaConf would interpolate, so that a path with `${` stays a path."""
     if isinstance(value, list):
         return [_literal(item) for item in value]
+    if value == "???":
+        return "\\???"
     if isinstance(value, str):
         *before, last = value.split("${")
         doubled = [part + "\\" * (len(part) - len(part.rstrip("\\"))) for part in before]

@@ -1,7 +1,6 @@
 """Writes that leave either the old content or the new, never a part."""
 
 import json
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +20,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
     scratch.mkdir(parents=True)
     try:
         yield scratch / path.name
-        os.replace(scratch / path.name, path)
+        (scratch / path.name).replace(path)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 

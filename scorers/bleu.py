@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from sacrebleu.metrics.bleu import BLEU
 
@@ -14,6 +15,17 @@ _ABBREVIATIONS = "mr mrs ms dr prof jr sr st vs inc co corp ltd a.m p.m u.s u.k"
 class Score:
     value: float
     signature: str
+
+
+def bleu_scores(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, Any]:
+    """Both scores and their signatures, under the keys of `restyle score --json` and `metrics.json`."""
+    scores: dict[str, Any] = {}
+    for name, score in (
+        ("bleu", sacre_bleu(outputs, references)),
+        ("nltk_bleu", nltk_bleu(outputs, references)),
+    ):
+        scores |= {name: score.value, f"{name}_signature": score.signature}
+    return scores
 
 
 def sacre_bleu(

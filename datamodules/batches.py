@@ -1,0 +1,102 @@
+"""Token-budget batches. Batch i is a function of the seed and i alone, so a resumed run sees the same."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Ids = Sequence[int]  # a sentence, with its end token
+
+
+@dataclass
+class Labeled:
+    """Sentences, each with the style that it is in: 0 the source style, 1 the target style."""
+
+    sentences: list[Ids]
+    styles: list[int]
+
+
+@dataclass
+class Examples:
+    """Inputs and their rewrites, each with the style that the rewrite is in."""
+
+    sources: list[Ids]
+    targets: list[Ids]
+    styles: list[int]
+
+
+@dataclass
+class JointBatch:
+    pairs: Examples
+    unlabeled: Labeled | None
+
+
+def fill(order: Sequence[int], lengths: Sequence[float], budget: float) -> list[list[int]]:
+    """Cut `order` into batches of at most `budget` tokens. A longer sentence is a batch by itself."""
+    batches: list[list[int]] = []
+    room = 0.0
+    for index in order:
+        if lengths[index] > room:
+            batches.append([])
+            room = budget
+        batches[-1].append(index)
+        room -= lengths[index]
+    return batches
+
+
+def by_length(lengths: Sequence[float], budget: float) -> list[list[int]]:
+    return fill(sorted(range(len(lengths)), key=lengths.__getitem__), lengths, budget)
+
+
+class Epochs:
+    """Endless shuffled passes over sentences of the given lengths, as batches of their indices."""
+
+    def __init__(self, lengths: Sequence[float], budget: float, seed: Sequence[int]) -> None:
+        self._lengths, self._budget, self._seed = lengths, budget, seed
+        self._starts = [0]  # the first step of each epoch drawn so far, and of the next
+        self._draw(0)
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return self._starts[1]
+
+    def __getitem__(self, step: int) -> list[int]:
+        while step >= self._starts[-1]:
+            self._draw(len(self._starts) - 1)
+        epoch = bisect_right(self._starts, step) - 1
+        if epoch != self._epoch:
+            self._draw(epoch)
+        return self._batches[step - self._starts[epoch]]
+
+    def _draw(self, epoch: int) -> None:
+        rng = np.random.default_rng([*self._seed, epoch])
+        # Only attention pads, so lengths need to be just roughly alike, and batches stay well mixed.
+        rough = np.asarray(self._lengths) * rng.uniform(1, 2, len(self._lengths))
+        batches = fill(rough.argsort().tolist(), self._lengths, self._budget)
+        self._epoch, self._batches = epoch, [batches[index] for index in rng.permutation(len(batches))]
+        if epoch == len(self._starts) - 1:
+            self._starts.append(self._starts[-1] + len(batches))
+
+
+class Steps:
+    """A sized, stateful loader, which is what Lightning needs to resume exactly."""
+
+    def __init__(self, count: int, batch_at: Callable[[int], Any]) -> None:
+        self._count, self._batch_at = count, batch_at
+        self._next = 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Any]:
+        while self._next < self._count:
+            self._next += 1
+            yield self._batch_at(self._next - 1)
+
+    def state_dict(self) -> dict[str, int]:
+        return {"next": self._next}
+
+    def load_state_dict(self, state: dict[str, int]) -> None:
+        self._next = state["next"]

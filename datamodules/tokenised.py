@@ -1,0 +1,79 @@
+"""A corpus as subword ids. Text is tokenised here, once, for every stage."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from datamodules.batches import Examples, Ids, Labeled
+from datamodules.corpus import Corpus, report_skipped
+from datamodules.markers import swap_markers
+from datamodules.subwords import Subwords
+from restyle_io.errors import UserError
+from restyle_io.messages import say
+
+_MOST_VALIDATED = 1000  # unlabeled sentences a style; each costs a generation
+
+
+@dataclass
+class TokenisedCorpus:
+    """Wherever there are two of a thing, index 0 is the source style and 1 the target style."""
+
+    inputs: Sequence[list[Ids]]  # `inputs[s][i]` is to be rewritten in style s ...
+    outputs: Sequence[list[Ids]]  # ... as `outputs[s][i]`
+    unlabeled: Sequence[list[Ids]]
+    parallel: bool  # if not, the inputs are made-up, and the outputs are unlabeled sentences
+    valid_pairs: Examples  # empty without references
+    valid_sentences: Labeled
+
+    def sentences(self, style: int) -> list[Ids]:
+        """All the real training text in a style."""
+        return self.unlabeled[style] + self.outputs[style] if self.parallel else self.unlabeled[style]
+
+    def commonest(self, count: int, vocabulary_size: int, least: int = 0) -> list[int]:
+        """Token ids by frequency. Among equals the lower id wins, which in BART is the commoner word."""
+        ids = np.fromiter(chain(*self.sentences(0), *self.sentences(1)), dtype=np.int32)
+        counts = np.bincount(ids, minlength=vocabulary_size)
+        ranked = np.argsort(-counts, kind="stable")[:count]
+        return list(ranked[counts[ranked] >= least].tolist())
+
+
+def tokenise(corpus: Corpus, subwords: Subwords, max_tokens: int, seed: int) -> TokenisedCorpus:
+    def short_pairs(sources: Sequence[str], targets: Sequence[str]) -> tuple[list[Ids], list[Ids], list[int]]:
+        """The two sides of the pairs that fit, and the indices of the others."""
+        pairs = list(zip(subwords.encode(sources), subwords.encode(targets), strict=True))
+        long = [i for i, pair in enumerate(pairs) if max(map(len, pair)) > max_tokens]
+        kept = [pair for pair in pairs if max(map(len, pair)) <= max_tokens]
+        return [source for source, _ in kept], [target for _, target in kept], long
+
+    def short(sentences: Sequence[str]) -> list[Ids]:
+        return [ids for ids in subwords.encode(sentences) if len(ids) <= max_tokens]
+
+    too_long = f"over data.max_tokens={max_tokens}"
+    unlabeled = [short(side) for side in corpus.unlabeled]
+    if skipped := sum(map(len, corpus.unlabeled)) - sum(map(len, unlabeled)):
+        say(f"Skipped {skipped:,} unlabeled sentences {too_long}.")
+    if corpus.train:
+        source, target, long = short_pairs(corpus.train.source, corpus.train.target)
+        report_skipped(corpus.train.origin, [corpus.train.lines[i] for i in long], f"pairs {too_long}")
+        inputs, outputs = [target, source], [source, target]
+    else:
+        made_up = [short_pairs(*side) for side in swap_markers(corpus.unlabeled, seed)]
+        inputs, outputs = [side[0] for side in made_up], [side[1] for side in made_up]
+
+    first = corpus.valid[0]
+    sources, targets, _ = short_pairs(first.inputs, first.references[0]) if first.references else ([], [], [])
+    held = [sources, targets]
+    if not first.references:
+        held = [short(valid.inputs[:_MOST_VALIDATED]) for valid in corpus.valid]
+    if not all([*outputs, *held]):
+        raise UserError(f"Every training or validation sentence of a style is {too_long}. Raise it.")
+    return TokenisedCorpus(
+        inputs,
+        outputs,
+        unlabeled,
+        parallel=bool(corpus.train),
+        valid_pairs=Examples(sources, targets, [1] * len(sources)),
+        valid_sentences=Labeled(held[0] + held[1], [0] * len(held[0]) + [1] * len(held[1])),
+    )

@@ -1,0 +1,2 @@
+# The same setup as `yelp`. Set data.root to Li et al.'s data/amazon.
+extends: yelp

@@ -1,0 +1,3 @@
+# Any two styles, from your own folder or table. Set data.root, data.source and data.target.
+kind: style
+recipe: paper

@@ -1,0 +1,3 @@
+# Table 3, "w/ CNN discriminator".
+discriminator: {kind: cnn}
+loss: {forward_weight: 1, disc_weight: 1, cycle_weight: 0}

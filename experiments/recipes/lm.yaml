@@ -1,0 +1,3 @@
+# Table 3, "w/ LM discriminator".
+discriminator: {kind: lm}
+loss: {forward_weight: 1, disc_weight: 1, cycle_weight: 0}

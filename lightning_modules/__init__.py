@@ -1,0 +1,1 @@
+"""The generator, the discriminators, joint training and neural decoding."""

@@ -1,0 +1,110 @@
+"""Settings of the neural models, their training and their decoding."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+SCRATCH = "scratch"
+
+
+@dataclass
+class ModelConfig:
+    name: str = "facebook/bart-base"
+    """A hub name, a model folder, an earlier run to go on from, or `scratch` for random weights."""
+    layers: int = 4
+    """With `scratch`: layers in the encoder, and in the decoder."""
+    width: int = 256
+    """With `scratch`: the hidden size."""
+    heads: int = 4
+    """With `scratch`: attention heads."""
+    vocabulary: int = 8000
+    """With `scratch`: the most subword tokens to learn from the corpus."""
+
+
+@dataclass
+class DiscriminatorConfig:
+    kind: Literal["lm", "cnn"] = "lm"
+    """The pair of language models (Eq. 1-3) or the CNN; the recipe sets it."""
+    reuse: str | None = None
+    """An earlier run whose discriminator to use instead of training one."""
+    width: int = 128
+    """The hidden size; a multiple of 8."""
+    vocabulary: int = 8000
+    """How many of the commonest tokens it tells apart."""
+    lm_weight: float = 1.0
+    """The weight of the language-modelling loss beside Eq. 3."""
+    lr: float = 2e-3
+    """The peak learning rate."""
+    batch_tokens: int = 1024
+    """Tokens a step, half from each style."""
+    epochs: float = 2.0
+    """Passes over its text."""
+    max_steps: int = 1000
+    """A cap on the steps that `epochs` comes to."""
+
+
+@dataclass
+class LossConfig:
+    forward_weight: float = 0.8
+    """Lambda of Eq. 6. With 1 the reverse direction gets no parallel training."""
+    disc_weight: float = 1.0
+    """w_disc of Eq. 7. With 0 no discriminator is trained."""
+    cycle_weight: float = 0.6
+    """w_cycle of Eq. 7."""
+    on_parallel: bool = False
+    """Section 5.2: the two losses above also use the parallel sentences. Implied without unlabeled text."""
+    relaxation: Literal["straight-through", "expected"] = "straight-through"
+    """What carries their gradient: the tokens with their probabilities' gradient, or expected embeddings."""
+    label_smoothing: float = 0.1
+    """Applies to the translation and cycle losses."""
+
+
+@dataclass
+class TrainConfig:
+    epochs: float = 3.0
+    """Passes over the training pairs; a small corpus gets more, to make 100 steps."""
+    steps: int | None = None
+    """Optimiser steps, in place of `epochs`."""
+    max_minutes: float | None = None
+    """A cap over all training stages. The learning rate decays in time to meet it."""
+    batch_tokens: int = 400
+    """Tokens a side in a step's pairs, and in its unlabeled sentences."""
+    reverse_share: float = 0.25
+    """The share of pairs that also train the reverse direction, weighted to stand for all of them."""
+    unlabeled_every: int = 12
+    """The discriminator and cycle losses join one step in this many."""
+    unlabeled_start: float = 0.3
+    """The share of training that passes before they first do."""
+    lr: float = 1.5e-4
+    """The peak learning rate, which then falls linearly to zero."""
+    warmup: float = 0.06
+    """The share of training over which the learning rate rises."""
+    weight_decay: float = 0.01
+    """AdamW's weight decay."""
+    clip: float | None = 1.0
+    """The largest gradient norm."""
+    dropout: float = 0.1
+    """On embeddings and on each sublayer's output."""
+    freeze_embeddings: bool = True
+    """Keep a pretrained model's token embeddings, which are also its output layer, as they are."""
+    shortlist: int | None = 4000
+    """Train the softmax over this many common tokens plus the batch's own. None: the whole vocabulary."""
+    validations: int = 3
+    """How many times to validate, evenly spaced."""
+    patience: int = 3
+    """Stop after this many validations without a better model."""
+    checkpoint_minutes: float = 5.0
+    """Time between the checkpoints that a stopped run resumes from."""
+    precision: Literal["auto", "bf16", "fp32"] = "auto"
+    """`auto` is bf16 where the hardware computes in it."""
+
+
+@dataclass
+class DecodeConfig:
+    beam: int = 5
+    """The beam size; 1 is greedy."""
+    length_penalty: float = 1.0
+    """Hypotheses rank by log-probability over length to this power, so more gives longer output."""
+    prune: float | None = 4.0
+    """Drop a hypothesis whose log-probability is this far below the best one's. None: keep all."""
+    protect: bool = True
+    """Numbers, links, names and the like must come through exactly."""

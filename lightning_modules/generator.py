@@ -1,0 +1,123 @@
+"""G(x, c): one BART for both directions, steered by a token that names the style to write."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from lightning_modules.packed import Text
+from lightning_modules.transformer import Encoded, Stack, StackShape, WholeSentences
+
+# How the members of BART's family differ, by their `model_type`.
+FAMILIES: dict[str, dict[str, Any]] = {
+    "bart": {"position_offset": 2},
+    "mvp": {"position_offset": 2},
+    "mbart": {"position_offset": 2, "pre_norm": True},
+    "pegasus": {"pre_norm": True, "embedding_norm": False},
+    "blenderbot": {"pre_norm": True, "embedding_norm": False},
+}
+
+
+@dataclass(frozen=True)
+class SpecialTokens:
+    directions: Sequence[int]  # the tokens that ask for the source style and for the target style
+    prefix: Sequence[int]  # what the decoder is given before the sentence
+    end: int
+    banned: Sequence[int]  # never generated
+
+
+@dataclass
+class OutputLayer:
+    """The rows of the output layer for `ids`, which are sorted. Column v of a result is token `ids[v]`."""
+
+    ids: Tensor  # [V]
+    weight: Tensor  # [V, D]
+    bias: Tensor  # [V]
+
+    def log_probs(self, states: Tensor) -> Tensor:
+        return F.linear(states, self.weight, self.bias).float().log_softmax(-1)
+
+    def columns(self, ids: Tensor) -> Tensor:
+        return torch.searchsorted(self.ids, ids.contiguous())
+
+
+class Generator(nn.Module):
+    final_logits_bias: Tensor
+
+    def __init__(
+        self,
+        config: Mapping[str, Any],
+        tokens: SpecialTokens,
+        weights: Mapping[str, Tensor],
+        dropout: float = 0,
+    ) -> None:
+        """`config` and `weights` are a Hugging Face model's; the tensors are adopted, not copied."""
+        super().__init__()
+        self.config, self.tokens = dict(config), tokens
+        self.embedding_scale = config["d_model"] ** 0.5 if config.get("scale_embedding") else 1.0
+        self.longest: int = config["max_position_embeddings"] - len(tokens.prefix)
+        with torch.device("meta"), _WithoutInitialising():
+            self.shared = nn.Embedding(config["vocab_size"], config["d_model"])
+            self.encoder = Stack(_shape(config, "encoder"), dropout=dropout)
+            self.decoder = Stack(_shape(config, "decoder"), sees_source=True, dropout=dropout)
+            self.register_buffer("final_logits_bias", torch.empty(1, config["vocab_size"]))
+        self.load_state_dict({name: weights[_hub_name(name)] for name in self.state_dict()}, assign=True)
+        # These two rows stand apart from the table so that they learn even when it is frozen.
+        self.directions = nn.Parameter(self.shared.weight.detach()[list(tokens.directions)])
+
+    @property
+    def device(self) -> torch.device:
+        return self.directions.device
+
+    def hub_weights(self) -> dict[str, Tensor]:
+        """The weights under Hugging Face's names."""
+        weights = {name: tensor.cpu() for name, tensor in self.state_dict().items()}
+        rows = torch.tensor(self.tokens.directions)
+        weights["shared.weight"] = weights["shared.weight"].index_copy(0, rows, weights.pop("directions"))
+        return {_hub_name(name): tensor for name, tensor in weights.items()}
+
+    def output_layer(self, shortlist: Tensor | None = None) -> OutputLayer:
+        weight, bias = self.shared.weight, self.final_logits_bias[0]
+        if shortlist is None:
+            return OutputLayer(torch.arange(len(bias), device=self.device), weight, bias)
+        return OutputLayer(shortlist, F.embedding(shortlist, weight), bias[shortlist])
+
+    def encode(self, source: Text, styles: Tensor) -> Encoded:
+        """`styles` [B] says what to write for each sentence: 0 the source style, 1 the target style."""
+        direction = F.embedding(styles, self.directions)[:, None]
+        inputs, layout = source.layout.prepend(direction, source.embed(self.shared.weight))
+        return Encoded(self.encoder(inputs * self.embedding_scale, WholeSentences(layout, False)), layout)
+
+    def forward(self, source: Text, styles: Tensor, target: Text, output: OutputLayer) -> Tensor:
+        """log P(. | source, style, target so far) at each of the target's positions: [N, V]."""
+        prefix = self.shared(torch.tensor(self.tokens.prefix, device=self.device)).expand(len(styles), -1, -1)
+        inputs, layout = target.layout.prepend(prefix, target.embed(self.shared.weight), drop_last=True)
+        context = WholeSentences(layout, True, self.encode(source, styles))
+        states = self.decoder(inputs * self.embedding_scale, context)
+        return output.log_probs(target.layout.pack(layout.pad(states)[:, prefix.shape[1] - 1 :]))
+
+
+class _WithoutInitialising(torch.overrides.TorchFunctionMode):
+    """Skips `nn.init`, whose meta kernels take a second to import, for weights about to be replaced."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return None if getattr(func, "__module__", "") == "torch.nn.init" else func(*args, **kwargs or {})
+
+
+def _shape(config: Mapping[str, Any], side: str) -> StackShape:
+    return StackShape(
+        layers=config[f"{side}_layers"],
+        width=config["d_model"],
+        heads=config[f"{side}_attention_heads"],
+        inner=config[f"{side}_ffn_dim"],
+        positions=config["max_position_embeddings"],
+        activation=config["activation_function"],
+        **FAMILIES[config["model_type"]],
+    )
+
+
+def _hub_name(name: str) -> str:
+    return name if name == "final_logits_bias" else f"model.{name}"

@@ -1,0 +1,125 @@
+"""Joint training of the generator (Eq. 7). Every recipe is this module with other weights."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import torch
+from torch import Tensor
+
+from datamodules.batches import Examples, JointBatch, Labeled
+from lightning_modules import losses
+from lightning_modules.config import LossConfig, TrainConfig
+from lightning_modules.discriminators import Discriminator
+from lightning_modules.generator import Generator, OutputLayer
+from lightning_modules.packed import Text
+from lightning_modules.search import search
+from lightning_modules.stage import Schedule, Stage
+
+
+class JointTraining(Stage):
+    def __init__(
+        self,
+        generator: Generator,
+        discriminator: Discriminator | None,
+        loss: LossConfig,
+        train: TrainConfig,
+        common_tokens: Sequence[int] | None = None,
+    ) -> None:
+        """With `common_tokens`, training's softmax covers only those and the batch's own."""
+        super().__init__(Schedule(train.lr, train.warmup, train.weight_decay, train.clip))
+        self.generator = generator
+        self.discriminator = discriminator.freeze() if discriminator else None
+        self.loss, self.train_config, self.common_tokens = loss, train, common_tokens
+
+    def training_step(self, batch: JointBatch) -> Tensor:
+        if self.progress < self.train_config.unlabeled_start:
+            batch = JointBatch(batch.pairs, None)
+        loss, terms = self.objective(batch)
+        self.log_dict({f"train/{name}": value for name, value in terms.items()} | {"train/loss": loss})
+        return loss
+
+    def objective(self, batch: JointBatch) -> tuple[Tensor, dict[str, Tensor]]:
+        """Eq. 7 over the number of tokens that it covers, and each of its terms for the log."""
+        output = self._output_layer(batch)
+        trans, terms = self.translation_loss(batch.pairs, output)
+        tokens = sum(map(len, batch.pairs.targets))
+        disc = cycle = trans.new_zeros(())
+        if batch.unlabeled:
+            disc, cycle, unlabeled_terms = self.unlabeled_losses(batch.unlabeled, output)
+            terms |= unlabeled_terms
+            tokens += sum(map(len, batch.unlabeled.sentences))
+        return losses.total_loss(
+            trans, disc, cycle, self.loss.disc_weight, self.loss.cycle_weight
+        ) / tokens, terms
+
+    def translation_loss(self, pairs: Examples, output: OutputLayer) -> tuple[Tensor, dict[str, Tensor]]:
+        """L_trans of Eq. 6. Both directions go through the generator in one pass."""
+        styles = self._tensor(pairs.styles)
+        each = self._sentence_losses(self._text(pairs.sources), styles, self._text(pairs.targets), output)
+        sums = [(each * (styles == style)).sum() for style in (0, 1)]
+        terms = {
+            name: sums[style].detach() / tokens
+            for style, name in enumerate(("backward", "forward"))
+            if (tokens := sum(len(t) for t, s in zip(pairs.targets, pairs.styles, strict=True) if s == style))
+        }
+        backward = sums[0] / self.train_config.reverse_share
+        return losses.mutual_information_loss(sums[1], backward, self.loss.forward_weight), terms
+
+    def unlabeled_losses(
+        self, batch: Labeled, output: OutputLayer
+    ) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        """L_disc and L_cycle, on what the generator writes when asked for each sentence's other style."""
+        originals, styles = self._text(batch.sentences), self._tensor(batch.styles)
+        written = self._text(self.generate(batch.sentences, [1 - style for style in batch.styles], output))
+        log_probs = self.generator(originals, 1 - styles, written, output)
+        generated = losses.relax(written, log_probs, output, self.loss.relaxation == "straight-through")
+        disc = cycle = log_probs.new_zeros(())
+        terms = {}
+        if self.discriminator and self.loss.disc_weight:
+            disc = losses.discriminator_loss(self.discriminator(generated), 1 - styles)
+            terms["disc"] = disc.detach() / len(styles)
+        if self.loss.cycle_weight:
+            cycle = self._sentence_losses(generated, styles, originals, output).sum()
+            terms["cycle"] = cycle.detach() / len(originals.ids)
+        return disc, cycle, terms
+
+    def generate(
+        self, sentences: Sequence[Sequence[int]], styles: Sequence[int], output: OutputLayer | None = None
+    ) -> list[tuple[int, ...]]:
+        """G(x, c): free greedy decoding without dropout. A runaway is closed with the end token."""
+        was_training, end = self.generator.training, self.generator.tokens.end
+        found = search(self.generator.eval(), sentences, styles, output=output)
+        self.generator.train(was_training)
+        return [best if best[-1] == end else (*best, end) for best, *_ in found]
+
+    def validation_step(self, batch: Examples | Labeled) -> None:
+        """The log-perplexity of the references or, with no parallel text, the loss of Section 4.6."""
+        output = self.generator.output_layer()
+        if isinstance(batch, Examples):
+            target = self._text(batch.targets)
+            log_probs = self.generator(self._text(batch.sources), self._tensor(batch.styles), target, output)
+            total, tokens = losses.token_losses(log_probs, target.ids).sum(), len(target.ids)
+        else:
+            disc, cycle, _ = self.unlabeled_losses(batch, output)
+            total = losses.total_loss(0 * disc, disc, cycle, self.loss.disc_weight, self.loss.cycle_weight)
+            tokens = sum(map(len, batch.sentences))
+        self.log("valid/loss", total / tokens, batch_size=tokens)
+
+    def _sentence_losses(self, source: Text, styles: Tensor, target: Text, output: OutputLayer) -> Tensor:
+        """-log P(target | source, style), label-smoothed: [B]."""
+        log_probs = self.generator(source, styles, target, output)
+        each = losses.token_losses(log_probs, output.columns(target.ids), self.loss.label_smoothing)
+        return target.layout.sums(each)
+
+    def _output_layer(self, batch: JointBatch) -> OutputLayer:
+        if self.common_tokens is None:
+            return self.generator.output_layer()
+        unlabeled = batch.unlabeled.sentences if batch.unlabeled else []
+        present = chain(self.common_tokens, *batch.pairs.sources, *batch.pairs.targets, *unlabeled)
+        return self.generator.output_layer(self._tensor(sorted(set(present))))
+
+    def _text(self, sentences: Sequence[Sequence[int]]) -> Text:
+        return Text.of(sentences, self.device)
+
+    def _tensor(self, values: Sequence[int]) -> Tensor:
+        return torch.tensor(values, device=self.device)

@@ -1,0 +1,147 @@
+"""Transformer layers over packed tokens. Parameters have the names that Hugging Face's BART gives them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from lightning_modules.packed import Layout
+
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "gelu": F.gelu,
+    "gelu_new": partial(F.gelu, approximate="tanh"),
+    "relu": F.relu,
+    "silu": F.silu,
+    "swish": F.silu,
+}
+
+
+@dataclass(frozen=True)
+class StackShape:
+    layers: int
+    width: int
+    heads: int
+    inner: int
+    positions: int
+    activation: str = "gelu"
+    pre_norm: bool = False  # normalise before each sublayer and at the end, instead of after each sublayer
+    embedding_norm: bool = True
+    position_offset: int = 0
+
+
+class Attention(nn.Module):
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.q_proj, self.k_proj, self.v_proj, self.out_proj = (nn.Linear(width, width) for _ in range(4))
+
+    def split(self, grid: Tensor) -> Tensor:
+        """[B, T, D] to [B, heads, T, D / heads]."""
+        return grid.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+
+    def keys_and_values(self, states: Tensor, layout: Layout) -> tuple[Tensor, Tensor]:
+        return self.split(layout.pad(self.k_proj(states))), self.split(layout.pad(self.v_proj(states)))
+
+    def attend(
+        self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None, causal: bool = False
+    ) -> Tensor:
+        """`queries` [B, T, D] over split `keys` and `values`, where `mask` [B, keys] allows: [B, T, D]."""
+        mask = None if mask is None else mask[:, None, None]
+        mixed = F.scaled_dot_product_attention(self.split(queries), keys, values, mask, is_causal=causal)
+        return mixed.transpose(1, 2).flatten(2)
+
+
+class Context(Protocol):
+    """What the tokens passing through a stack can see. Each method maps [N, D] to [N, D]."""
+
+    @property
+    def positions(self) -> Tensor: ...
+
+    def attend_self(self, attention: Attention, x: Tensor) -> Tensor: ...
+
+    def attend_source(self, attention: Attention, x: Tensor) -> Tensor: ...
+
+
+@dataclass
+class Encoded:
+    states: Tensor  # [N, D]
+    layout: Layout
+
+
+@dataclass
+class WholeSentences:
+    """The context of a pass over every token at once."""
+
+    layout: Layout
+    causal: bool
+    source: Encoded | None = None
+
+    @property
+    def positions(self) -> Tensor:
+        return self.layout.positions
+
+    def attend_self(self, attention: Attention, x: Tensor) -> Tensor:
+        return self._attend(attention, x, Encoded(x, self.layout), self.causal)
+
+    def attend_source(self, attention: Attention, x: Tensor) -> Tensor:
+        assert self.source is not None
+        return self._attend(attention, x, self.source, causal=False)
+
+    def _attend(self, attention: Attention, x: Tensor, seen: Encoded, causal: bool) -> Tensor:
+        keys, values = attention.keys_and_values(seen.states, seen.layout)
+        mask = None if causal else seen.layout.mask  # padding comes last, where a causal token cannot look
+        queries = self.layout.pad(attention.q_proj(x))
+        return self.layout.pack(attention.attend(queries, keys, values, mask, causal))
+
+
+class Layer(nn.Module):
+    def __init__(self, shape: StackShape, sees_source: bool, dropout: float) -> None:
+        super().__init__()
+        self.pre_norm, self.sees_source = shape.pre_norm, sees_source
+        self.activation = ACTIVATIONS[shape.activation]
+        self.dropout = nn.Dropout(dropout)
+        self.self_attn = Attention(shape.width, shape.heads)
+        self.self_attn_layer_norm = nn.LayerNorm(shape.width)
+        if sees_source:
+            self.encoder_attn = Attention(shape.width, shape.heads)
+            self.encoder_attn_layer_norm = nn.LayerNorm(shape.width)
+        self.fc1, self.fc2 = nn.Linear(shape.width, shape.inner), nn.Linear(shape.inner, shape.width)
+        self.final_layer_norm = nn.LayerNorm(shape.width)
+
+    def forward(self, x: Tensor, context: Context) -> Tensor:
+        attend = partial(context.attend_self, self.self_attn)
+        x = self._sublayer(x, attend, self.self_attn.out_proj, self.self_attn_layer_norm)
+        if self.sees_source:
+            attend = partial(context.attend_source, self.encoder_attn)
+            x = self._sublayer(x, attend, self.encoder_attn.out_proj, self.encoder_attn_layer_norm)
+        return self._sublayer(x, lambda h: self.activation(self.fc1(h)), self.fc2, self.final_layer_norm)
+
+    def _sublayer(
+        self, x: Tensor, mix: Callable[[Tensor], Tensor], project: nn.Module, norm: nn.Module
+    ) -> Tensor:
+        if self.pre_norm:
+            return x + self.dropout(project(mix(norm(x))))
+        return norm(x + self.dropout(project(mix(x))))
+
+
+class Stack(nn.Module):
+    """An encoder, a decoder or a language model: from token embeddings [N, D] to states [N, D]."""
+
+    def __init__(self, shape: StackShape, sees_source: bool = False, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.position_offset = shape.position_offset
+        self.embed_positions = nn.Embedding(shape.positions + shape.position_offset, shape.width)
+        self.layernorm_embedding = nn.LayerNorm(shape.width) if shape.embedding_norm else nn.Identity()
+        self.dropout = nn.Dropout(dropout)
+        self.layers = nn.ModuleList(Layer(shape, sees_source, dropout) for _ in range(shape.layers))
+        self.layer_norm = nn.LayerNorm(shape.width) if shape.pre_norm else nn.Identity()
+
+    def forward(self, embeddings: Tensor, context: Context) -> Tensor:
+        x = embeddings + self.embed_positions(context.positions + self.position_offset)
+        x = self.dropout(self.layernorm_embedding(x))
+        for layer in self.layers:
+            x = layer(x, context)
+        return self.layer_norm(x)

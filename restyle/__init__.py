@@ -1,0 +1,10 @@
+"""Train text rewriters and translators, and use them.
+
+>>> import restyle
+>>> restyle.load("runs/demo").rewrite(["r u coming 2nite?"], to="formal")
+"""
+
+from restyle.api import load, score, train
+from restyle_io.errors import UserError
+
+__all__ = ["UserError", "load", "score", "train"]

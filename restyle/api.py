@@ -1,0 +1,44 @@
+"""The Python API. Each function imports what it needs, so that `import restyle` is instant."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from restyle_io.errors import UserError
+
+
+def train(experiment: str | Path, *overrides: str) -> Path:
+    """Train a preset or a YAML file, with `key=value` overrides, and return the run folder."""
+    from experiments.kinds import KINDS
+    from experiments.loading import load_config
+
+    config = load_config(str(experiment), overrides)
+    return Path(resolve_name(KINDS[config.kind].train)(config).path)
+
+
+def load(run: str | Path, *overrides: str) -> Any:
+    """A run's model, with `key=value` overrides such as `decode.beam=1`.
+
+    A style run's has `rewrite(lines, to=...)`, and a translation run's has `translate(lines)`.
+    """
+    from experiments.run_folder import RunFolder
+
+    if RunFolder(run).config().kind == "style":
+        from restyle.rewrite import load_rewriter
+
+        return load_rewriter(run, overrides)
+    from restyle.translate import Translator
+
+    return Translator(run, overrides)
+
+
+def score(outputs: Sequence[str], *references: Sequence[str]) -> dict[str, Any]:
+    """`bleu` (sacreBLEU) and `nltk_bleu` (the paper's) with their signatures, from lists of lines."""
+    from scorers.bleu import bleu_scores
+
+    if any(isinstance(lines, str) for lines in (outputs, *references)):
+        raise TypeError("score takes lists of lines, not strings")
+    if not outputs or {len(lines) for lines in references} != {len(outputs)}:
+        raise UserError("Scoring needs some outputs, and at least one reference list of the same length.")
+    return bleu_scores(outputs, references)

@@ -1,0 +1,34 @@
+import os
+
+# Set before any library reads them: tests reach no network, and tiny models run fastest on one thread.
+os.environ.update(
+    HF_HUB_OFFLINE="1",
+    OMP_NUM_THREADS="1",
+    WANDB_MODE="offline",
+    WANDB_ERROR_REPORTING="false",
+    WANDB_X_DISABLE_STATS="true",
+    WANDB_X_DISABLE_META="true",
+    WANDB_X_DISABLE_MACHINE_INFO="true",
+)
+
+import pytest
+
+import restyle
+from tests.toy import TINY, write_toy_corpus
+
+
+@pytest.fixture(scope="session")
+def toy_corpus(tmp_path_factory):
+    return write_toy_corpus(tmp_path_factory.mktemp("toy"))
+
+
+@pytest.fixture(scope="session")
+def toy_settings(toy_corpus):
+    return [f"data.root={toy_corpus}", "data.source=informal", "data.target=formal", *TINY]
+
+
+@pytest.fixture(scope="session")
+def toy_run(toy_settings, tmp_path_factory):
+    """A run with every loss, trained long enough to learn the toy task."""
+    learn = ["train.steps=500", "train.lr=4e-3", "train.reverse_share=1", "discriminator.max_steps=40"]
+    return restyle.train("style", *toy_settings, *learn, f"run.dir={tmp_path_factory.mktemp('run')}")

@@ -1,0 +1,63 @@
+import random
+from collections import Counter
+
+import pytest
+
+from datamodules.batches import Epochs
+from datamodules.config import StyleDataConfig
+from datamodules.markers import swap_markers
+from datamodules.modules import JointData
+from datamodules.reading import read_corpus
+from datamodules.subwords import Subwords, learn_subwords
+from datamodules.tokenised import tokenise
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_epoch_uses_each_sentence_once_within_the_budget(seed):
+    lengths = random.Random(seed).choices(range(1, 40), k=300)
+    epochs = Epochs(lengths, 200, [seed])
+    batches = [epochs[step] for step in range(epochs.steps_per_epoch)]
+    assert sorted(index for batch in batches for index in batch) == list(range(300))
+    assert max(sum(lengths[index] for index in batch) for batch in batches) <= 200
+    assert len(batches) < 1.15 * sum(lengths) / 200
+
+
+def test_a_batch_depends_only_on_the_seed_and_its_step():
+    in_order, jumping = (Epochs(range(1, 30), 60, [7]) for _ in range(2))
+    batches = [in_order[step] for step in range(40)]
+    assert [jumping[step] for step in (39, 3, 20)] == [batches[39], batches[3], batches[20]]
+
+
+@pytest.fixture(scope="module")
+def tokenised(toy_corpus):
+    corpus = read_corpus(StyleDataConfig(str(toy_corpus), "informal", "formal"), 1)
+    return tokenise(corpus, Subwords(learn_subwords(corpus.train.source, 300), 2), 128, 1)
+
+
+def batches_of(tokenised, **settings):
+    usual = {"batch_tokens": 300, "epochs": 1, "steps": 200, "reverse_share": 1, "unlabeled_every": 1}
+    return list(
+        JointData(tokenised, **usual | {"on_parallel": False, "seed": 1} | settings).train_dataloader()
+    )
+
+
+def test_the_reverse_direction_gets_its_share_of_the_same_pairs(tokenised):
+    styles = Counter()
+    for batch in batches_of(tokenised, reverse_share=0.25):
+        examples = list(zip(batch.pairs.sources, batch.pairs.targets, batch.pairs.styles, strict=True))
+        assert all((target, source, 1) in examples for source, target, style in examples if style == 0)
+        styles.update(batch.pairs.styles)
+    assert styles[0] / styles[1] == pytest.approx(0.25, abs=0.03)
+
+
+@pytest.mark.parametrize("on_parallel", [False, True])
+def test_section_5_2_adds_the_parallel_sentences_to_the_unlabeled_ones(on_parallel, tokenised):
+    unlabeled = [batch.unlabeled for batch in batches_of(tokenised, on_parallel=on_parallel, steps=5)]
+    assert all(set(batch.styles) == {0, 1} for batch in unlabeled)
+    parallel = tokenised.outputs[0] + tokenised.outputs[1]
+    assert any(ids in parallel for batch in unlabeled for ids in batch.sentences) == on_parallel
+
+
+def test_made_up_inputs_swap_in_the_other_styles_markers_where_they_fit():
+    negative, positive = ["food was bad .", "i hate it ."] * 9, ["food was good .", "i love it ."] * 9
+    assert swap_markers([negative, positive], 0) == [(positive, negative), (negative, positive)]

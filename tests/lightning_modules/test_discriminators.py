@@ -1,0 +1,46 @@
+import itertools
+
+import pytest
+import torch
+
+from lightning_modules.discriminators import LanguageModel, load_discriminator
+from lightning_modules.packed import Text
+from restyle_io.errors import UserError
+from tests.lightning_modules.tiny import CPU, random_sentences, tiny_discriminator
+
+both_kinds = pytest.mark.parametrize("kind", ["lm", "cnn"])
+
+
+def test_a_language_models_sentences_of_one_length_sum_to_one():
+    torch.manual_seed(0)
+    model = LanguageModel(size=4, width=16).eval()
+    model.table.data *= 30
+    every = Text.of(list(itertools.product(range(4), repeat=3)), CPU)
+    assert model(every).exp().sum().item() == pytest.approx(1.0, rel=1e-4)
+
+
+def test_the_sizes_are_the_papers():
+    layers = tiny_discriminator("lm").models[0].stack.layers
+    assert (len(layers), layers[0].self_attn.heads, len(tiny_discriminator("cnn").layers)) == (4, 8, 3)
+
+
+@both_kinds
+def test_a_sentences_score_does_not_depend_on_its_batch(kind):
+    discriminator, sentences = tiny_discriminator(kind), random_sentences(6)
+    alone = torch.cat([discriminator(Text.of([sentence], CPU)) for sentence in sentences])
+    torch.testing.assert_close(discriminator(Text.of(sentences, CPU)), alone, atol=1e-4, rtol=1e-4)
+
+
+@both_kinds
+def test_a_saved_discriminator_comes_back_frozen_and_only_for_its_own_task(kind, tmp_path):
+    discriminator, text, path = (
+        tiny_discriminator(kind),
+        Text.of(random_sentences(3), CPU),
+        tmp_path / "saved",
+    )
+    discriminator.save(path, "this task")
+    loaded = load_discriminator(path, kind, "this task").train()
+    assert torch.equal(loaded(text), discriminator(text))
+    assert not any(parameter.requires_grad for parameter in loaded.parameters())
+    with pytest.raises(UserError, match="other styles or another tokenizer"):
+        load_discriminator(path, kind, "another task")

@@ -1,0 +1,74 @@
+"""What the rewriter guarantees whatever its model writes, shown with scripted models and the toy run."""
+
+import random
+import re
+
+import pytest
+
+import restyle
+from datamodules.habits import Habits
+from datamodules.spans import protected_spans
+from lightning_modules import rewriter
+from lightning_modules.config import DecodeConfig
+from lightning_modules.model_folder import StyleModel
+from tests.lightning_modules.tiny import tiny_generator
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    """A rewriter whose search answers `write(text)`, a list of outputs. One that ends in "..." ran away."""
+
+    def build(write, **habits):
+        generator, subwords = tiny_generator()
+
+        def search(_, sources, *__):
+            outputs = [write(subwords.decode(ids)) for ids in sources]
+            return [
+                [subwords.encode([o])[0][: -1 if o.endswith("...") else None] for o in row] for row in outputs
+            ]
+
+        monkeypatch.setattr(rewriter, "search", search)
+        model = StyleModel(generator, subwords, ["informal", "formal"], ["formal"], Habits(**habits))
+        return rewriter.Rewriter(model, DecodeConfig())
+
+    return build
+
+
+def test_layout_and_lines_without_words_stay_as_they_are(scripted):
+    lines = ["", "  \t", "--- 42 ---", "    hi  ", "- one\ttwo", "12. first\u2028second"]
+    expected = ["", "  \t", "--- 42 ---", "    HI  ", "- ONE\tTWO", "12. FIRST\u2028SECOND"]
+    assert scripted(lambda text: [text.upper()]).rewrite(lines) == expected
+
+
+def test_a_long_line_goes_sentence_by_sentence_and_an_endless_sentence_in_parts(scripted):
+    model = scripted(
+        lambda text: [text[0].upper() + text[1:].rstrip(".,") + "."], usual_tokens=8, most_tokens=30
+    )
+    assert model.rewrite(["we go.  they stay. " * 500]) == ["We go.  They stay. " * 500]
+    assert model.rewrite(["we go, " * 500 + "ok"]) == ["We go, " + "we go, " * 499 + "ok."]
+
+
+def test_the_best_output_that_keeps_the_numbers_wins(scripted):
+    assert scripted(lambda _: ["Pay 150.", "Pay 15.", "15"]).rewrite(["pay 15"]) == ["Pay 15."]
+
+
+def test_a_span_that_the_model_mangles_gets_a_stand_in(scripted):
+    model = scripted(lambda text: [text.replace("pls", "Please").replace("example", "sample")])
+    assert model.rewrite(["pls see www.example.com"]) == ["Please see www.example.com"]
+
+
+@pytest.mark.parametrize("output", ["", "on and on...", "No number."])
+def test_without_a_sound_output_the_text_stays(output, scripted):
+    assert scripted(lambda _: [output]).rewrite(["pay 15"]) == ["pay 15"]
+
+
+def test_a_direction_that_was_not_trained_is_refused(scripted):
+    with pytest.raises(restyle.UserError, match="trained to write formal, not informal"):
+        scripted(lambda text: [text]).rewrite(["hi"], to="informal")
+
+
+def test_a_real_model_that_knows_none_of_them_keeps_every_span(toy_run):
+    rng, words = random.Random(0), ["u", "gonna", "c", "Priya", "$4.50", "<s>", "你好", "@bo", "a@example.com", "da", "car", "2day"]
+    lines = [" ".join(rng.choices(words, k=6)) for _ in range(30)]
+    for line, output in zip(lines, restyle.load(toy_run).rewrite(lines), strict=True):
+        assert all(re.search(re.escape(span[0]), output) for span in protected_spans(line))
