@@ -7,7 +7,7 @@ RESTYLE := $(BIN)/restyle
 $(foreach name,GYAFC TWITTER BOOKCORPUS YELP AMAZON,$(eval override export $(name) := $$(value $(name))))
 
 .DEFAULT_GOAL := help
-.PHONY: help install demo train-em train-fr have-gyafc train-yelp train-amazon test smoke lint docs
+.PHONY: help install demo train-em train-fr have-gyafc train-yelp train-amazon test smoke bench lint docs
 
 help: ## List these targets. Add settings to any training target with ARGS="key=value ..."
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -45,6 +45,10 @@ test: $(READY) ## Run every test, offline and on tiny models
 
 smoke: $(READY) ## Train every preset on tiny data with a tiny model, offline
 	$(BIN)/pytest -m smoke
+
+bench: $(READY) ## Time training and rewriting beside Seq2SeqTrainer and CTranslate2
+	$(BIN)/python -m benchmarks.training
+	$(BIN)/python -m benchmarks.rewriting
 
 lint: $(READY) ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

@@ -23,7 +23,8 @@ class Habits:
     spaced_clitics: bool = False  # "it 's"
     usual_tokens: int = 48  # a longer line is rewritten sentence by sentence
     most_tokens: int = 96  # a longer sentence is rewritten in parts
-    changeable: list[str] = field(default_factory=list)  # spans that the corpus itself rewrites, such as "2"
+    # Spans that the corpus itself rewrites, such as "2": on the way to the source style, and to the target.
+    changeable: list[list[str]] = field(default_factory=lambda: [[], []])
 
     def conform(self, text: str) -> str:
         """Lower-case and tokenise `text` if the corpus does. Literal spans stay as they are."""
@@ -56,7 +57,7 @@ def observe(corpus: Corpus, input_lengths: Sequence[int]) -> Habits:
         spaced_clitics=all(_prefers(text, rf"\s{_CLITIC}", rf"\w{_CLITIC}") for text in texts),
         usual_tokens=lengths[len(lengths) * 98 // 100],
         most_tokens=max(64, lengths[-1]),
-        changeable=sorted({*_changeable(*pairs), *_changeable(*reversed(pairs))}),
+        changeable=[_changeable(*reversed(pairs)), _changeable(*pairs)],
     )
 
 
@@ -77,4 +78,4 @@ def _changeable(sources: Sequence[str], targets: Sequence[str]) -> list[str]:
         spans = {span[0] for span in protected_spans(source)}
         seen.update(spans)
         lost.update(span for span in spans if not holds(target, span))
-    return [span for span, count in lost.items() if count >= max(2, seen[span] / 4)]
+    return sorted(span for span, count in lost.items() if count >= max(2, seen[span] / 4))

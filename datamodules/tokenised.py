@@ -31,11 +31,10 @@ class TokenisedCorpus:
         """All the real training text in a style."""
         return self.unlabeled[style] + self.outputs[style] if self.parallel else self.unlabeled[style]
 
-    def commonest(self, count: int, vocabulary_size: int, least: int = 0) -> list[int]:
-        """Token ids by frequency. Among equals the lower id wins, which in BART is the commoner word."""
-        ids = np.fromiter(chain(*self.sentences(0), *self.sentences(1)), dtype=np.int32)
-        counts = np.bincount(ids, minlength=vocabulary_size)
-        ranked = np.argsort(-counts, kind="stable")[:count]
+    def commonest(self, least: int = 1) -> list[int]:
+        """The ids of the tokens that occur at least `least` times, by frequency."""
+        counts = np.bincount(np.fromiter(chain(*self.sentences(0), *self.sentences(1)), dtype=np.int32))
+        ranked = np.argsort(-counts, kind="stable")
         return list(ranked[counts[ranked] >= least].tolist())
 
 

@@ -34,6 +34,7 @@ class Record:
     """How far a stage has come. It is saved in the checkpoint."""
 
     seconds: float = 0.0
+    step_seconds: float = 0.0  # the part of them spent in optimiser steps
     steps: int = 0
     best: dict[str, float] | None = None  # the validation metrics of the kept model
     stale: int = 0  # validations since then
@@ -119,16 +120,18 @@ class Supervisor(Callback):
     def on_train_batch_start(self, trainer: Trainer, *_: Any) -> None:
         torch.manual_seed(self.config.seed * 2**24 + trainer.global_step)  # the same dropout after a resume
         trainer.callback_metrics.clear()
+        self._step_started = time.monotonic()
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         self.record.steps, self.record.seconds = trainer.global_step, time.monotonic() - self._started
+        self.record.step_seconds += time.monotonic() - self._step_started
         self.stage.time_spent = self.record.seconds / self.seconds
         metrics = self._metrics(trainer, "train/")
         self._log(metrics)
         self._show_progress(trainer, metrics["train/loss"])
         if self.stage.progress >= 1:
             trainer.should_stop = True  # which brings on a last validation
-        elif trainer.global_step % int(trainer.val_check_batch):
+        elif trainer.global_step % int(trainer.val_check_interval):
             # Resuming from just before a validation would skip it, so those steps save after it.
             self._save_if_due(trainer)
 

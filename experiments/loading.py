@@ -63,7 +63,7 @@ def parse_overrides(words: Sequence[str]) -> Layer:
 
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> Layer:
-    flat = {}
+    flat: Layer = {}
     for key, value in tree.items():
         flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
     return flat

@@ -25,6 +25,7 @@ _RANGES = {
     (0, 0.99): "loss.label_smoothing train.unlabeled_start train.warmup train.dropout",
     (2, 500): "data.max_tokens",
     (1, 200): "decode.beam",
+    (256, math.inf): "decode.shortlist",
     (-10, 10): "decode.length_penalty",
 }
 

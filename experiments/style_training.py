@@ -47,6 +47,7 @@ def train_models(config: StyleExperiment, corpus: Corpus, folder: RunFolder, tra
         _train_generator(config, model, discriminator, tokenised, folder, tracker, max(seconds, 1e-3))
     judge, writer = _read_record(folder, "discriminator"), _read_record(folder, "generator")
     metrics: Metrics = {"train/steps": writer.steps, "train/minutes": (judge.seconds + writer.seconds) / 60}
+    metrics["train/steps_per_second"] = writer.steps / writer.step_seconds
     metrics |= {f"discriminator/{key}": value for key, value in (judge.best or {}).items()}
     metrics["valid/loss"] = (writer.best or {})["valid/loss"]
     return metrics | (
@@ -82,7 +83,8 @@ def _start(config: StyleExperiment, corpus: Corpus) -> tuple[StyleModel, Tokenis
     tokenised = tokenise(corpus, subwords, min(config.data.max_tokens, generator.longest // 2), config.seed)
     habits = observe(corpus, [len(ids) for ids in tokenised.inputs[1]])
     both_ways = config.loss.forward_weight < 1 or config.loss.cycle_weight > 0
-    return StyleModel(generator, subwords, styles, styles if both_ways else styles[1:], habits), tokenised
+    writes = styles if both_ways else styles[1:]
+    return StyleModel(generator, subwords, styles, writes, habits, tokenised.commonest()), tokenised
 
 
 def _discriminator(
@@ -109,7 +111,9 @@ def _discriminator(
             return reuse(RunFolder(settings.reuse))
         size = model.generator.config["vocab_size"]
         torch.manual_seed(config.seed)
-        stage = DISCRIMINATORS[settings.kind](settings, corpus.commonest(settings.vocabulary, size, 2), size)
+        stage = DISCRIMINATORS[settings.kind](
+            settings, corpus.commonest(least=2)[: settings.vocabulary], size
+        )
         return fit(
             "discriminator",
             stage,
@@ -137,8 +141,7 @@ def _train_generator(
     seconds: float,
 ) -> None:
     loss, train = config.loss, config.train
-    size = model.generator.config["vocab_size"]
-    common = corpus.commonest(train.shortlist, size) if train.shortlist else None
+    common = model.common_tokens(train.shortlist) if train.shortlist else None
     stage = JointTraining(model.generator, discriminator, loss, train, common)
     data = JointData(
         corpus,

@@ -86,8 +86,8 @@ class TrainConfig:
     """On embeddings and on each sublayer's output."""
     freeze_embeddings: bool = True
     """Keep a pretrained model's token embeddings, which are also its output layer, as they are."""
-    shortlist: int | None = 4000
-    """Train the softmax over this many common tokens plus the batch's own. None: the whole vocabulary."""
+    shortlist: int | None = 3000
+    """The softmax covers this many common tokens, the batch's own, and a sample of the rest. None: all."""
     validations: int = 3
     """How many times to validate, evenly spaced."""
     patience: int = 3
@@ -106,5 +106,9 @@ class DecodeConfig:
     """Hypotheses rank by log-probability over length to this power, so more gives longer output."""
     prune: float | None = 4.0
     """Drop a hypothesis whose log-probability is this far below the best one's. None: keep all."""
+    shortlist: int | None = 12000
+    """Write only this many common tokens, and those of the input's words. None: the whole vocabulary."""
+    precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"
+    """`auto` is int8 on an x86 CPU, bf16 on a GPU that computes in it, and otherwise fp32."""
     protect: bool = True
     """Numbers, links, names and the like must come through exactly."""

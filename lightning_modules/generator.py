@@ -1,6 +1,6 @@
 """G(x, c): one BART for both directions, steered by a token that names the style to write."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,16 +31,17 @@ class SpecialTokens:
 
 @dataclass
 class OutputLayer:
-    """The rows of the output layer for `ids`, which are sorted. Column v of a result is token `ids[v]`."""
+    """The output layer for some of the vocabulary. Column v of a result is token `ids[v]`."""
 
     ids: Tensor  # [V]
-    weight: Tensor  # [V, D]
-    bias: Tensor  # [V]
+    logits: Callable[[Tensor, Sequence[int]], Tensor]  # from states [N, D] and, in a search, their sentences
+    counts: Tensor | None = None  # [V]: how many tokens each column stands for, in a sampled softmax
 
-    def log_probs(self, states: Tensor) -> Tensor:
-        return F.linear(states, self.weight, self.bias).float().log_softmax(-1)
+    def log_probs(self, states: Tensor, sentences: Sequence[int] = ()) -> Tensor:
+        return self.logits(states, sentences).float().log_softmax(-1)
 
     def columns(self, ids: Tensor) -> Tensor:
+        """Needs `self.ids` in order, as they are in training."""
         return torch.searchsorted(self.ids, ids.contiguous())
 
 
@@ -79,11 +80,29 @@ class Generator(nn.Module):
         weights["shared.weight"] = weights["shared.weight"].index_copy(0, rows, weights.pop("directions"))
         return {_hub_name(name): tensor for name, tensor in weights.items()}
 
+    def output_rows(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+        """The output layer's weights [V, D] and biases [V] for some tokens."""
+        return F.embedding(ids, self.shared.weight), self.final_logits_bias[0, ids]
+
     def output_layer(self, shortlist: Tensor | None = None) -> OutputLayer:
         weight, bias = self.shared.weight, self.final_logits_bias[0]
-        if shortlist is None:
-            return OutputLayer(torch.arange(len(bias), device=self.device), weight, bias)
-        return OutputLayer(shortlist, F.embedding(shortlist, weight), bias[shortlist])
+        ids = torch.arange(len(bias), device=self.device) if shortlist is None else shortlist
+        rows = (weight, bias) if shortlist is None else self.output_rows(shortlist)
+        return OutputLayer(ids, lambda states, _: F.linear(states, *rows))
+
+    def sampled_output_layer(self, shortlist: Tensor, samples: int) -> OutputLayer:
+        """The shortlist, and random other tokens weighted to stand for all the rest (Jean et al. 2015).
+
+        Without them nothing would hold the rest down, and the whole softmax would lose its calibration.
+        """
+        counts = torch.zeros(len(self.shared.weight), device=self.device).index_fill_(0, shortlist, 1)
+        rest = (counts == 0).nonzero()[:, 0]
+        drawn = rest[torch.randperm(len(rest), device=self.device)[:samples]]
+        counts[drawn] = len(rest) / max(1, len(drawn))
+        ids = counts.nonzero()[:, 0]
+        weight, bias = self.output_rows(ids)
+        bias = bias + counts[ids].log()
+        return OutputLayer(ids, lambda states, _: F.linear(states, weight, bias), counts[ids])
 
     def encode(self, source: Text, styles: Tensor) -> Encoded:
         """`styles` [B] says what to write for each sentence: 0 the source style, 1 the target style."""

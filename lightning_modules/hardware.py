@@ -20,3 +20,13 @@ def computes_in_bf16(device: torch.device) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     features = torch.cpu.get_capabilities()
     return device.type == "cpu" and any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
+def decoding_precision(asked: str, device: torch.device) -> str:
+    x86 = torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx2")
+    has_int8 = device.type == "cpu" and x86
+    if asked == "int8" and not has_int8:
+        raise UserError("decode.precision=int8 needs device=cpu, on an x86 processor with AVX2.")
+    if asked != "auto":
+        return asked
+    return "int8" if has_int8 else "bf16" if device.type == "cuda" and computes_in_bf16(device) else "fp32"

@@ -15,6 +15,8 @@ from lightning_modules.packed import Text
 from lightning_modules.search import search
 from lightning_modules.stage import Schedule, Stage
 
+_SAMPLED_TOKENS = 1000
+
 
 class JointTraining(Stage):
     def __init__(
@@ -25,7 +27,7 @@ class JointTraining(Stage):
         train: TrainConfig,
         common_tokens: Sequence[int] | None = None,
     ) -> None:
-        """With `common_tokens`, training's softmax covers only those and the batch's own."""
+        """With `common_tokens`, training's softmax covers those, the batch's own and a sample of the rest."""
         super().__init__(Schedule(train.lr, train.warmup, train.weight_decay, train.clip))
         self.generator = generator
         self.discriminator = discriminator.freeze() if discriminator else None
@@ -88,6 +90,8 @@ class JointTraining(Stage):
     ) -> list[tuple[int, ...]]:
         """G(x, c): free greedy decoding without dropout. A runaway is closed with the end token."""
         was_training, end = self.generator.training, self.generator.tokens.end
+        if output and output.counts is not None:
+            output = self.generator.output_layer(output.ids[output.counts == 1])
         found = search(self.generator.eval(), sentences, styles, output=output)
         self.generator.train(was_training)
         return [best if best[-1] == end else (*best, end) for best, *_ in found]
@@ -108,7 +112,9 @@ class JointTraining(Stage):
     def _sentence_losses(self, source: Text, styles: Tensor, target: Text, output: OutputLayer) -> Tensor:
         """-log P(target | source, style), label-smoothed: [B]."""
         log_probs = self.generator(source, styles, target, output)
-        each = losses.token_losses(log_probs, output.columns(target.ids), self.loss.label_smoothing)
+        each = losses.token_losses(
+            log_probs, output.columns(target.ids), self.loss.label_smoothing, output.counts
+        )
         return target.layout.sums(each)
 
     def _output_layer(self, batch: JointBatch) -> OutputLayer:
@@ -116,7 +122,7 @@ class JointTraining(Stage):
             return self.generator.output_layer()
         unlabeled = batch.unlabeled.sentences if batch.unlabeled else []
         present = chain(self.common_tokens, *batch.pairs.sources, *batch.pairs.targets, *unlabeled)
-        return self.generator.output_layer(self._tensor(sorted(set(present))))
+        return self.generator.sampled_output_layer(self._tensor(list(set(present))), _SAMPLED_TOKENS)
 
     def _text(self, sentences: Sequence[Sequence[int]]) -> Text:
         return Text.of(sentences, self.device)

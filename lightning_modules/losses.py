@@ -28,16 +28,21 @@ def discriminator_loss(scores: Tensor, styles: Tensor) -> Tensor:
     return F.nll_loss(style_log_probs(scores), styles, reduction="sum")
 
 
-def token_losses(log_probs: Tensor, columns: Tensor, smoothing: float = 0.0) -> Tensor:
+def token_losses(
+    log_probs: Tensor, columns: Tensor, smoothing: float = 0, counts: Tensor | None = None
+) -> Tensor:
     """-log P(y_t | ...) of the right `columns` [N], with `smoothing` of each label spread evenly: [N].
 
     Their sum is L_trans of Eq. 4 on a pair, and L_cycle on a generated sentence and its original.
+    Column v stands for `counts[v]` tokens, by default one.
     """
     right = log_probs.gather(1, columns[:, None])[:, 0]
     if not smoothing:
         return -right
+    counts = log_probs.new_ones(log_probs.shape[1]) if counts is None else counts
     # Direction tokens have probability zero by construction, and would swamp the mean.
-    return -(1 - smoothing) * right - smoothing * log_probs.clamp(min=-100).mean(1)
+    each_token = (log_probs - counts.log()).clamp(min=-100)
+    return -(1 - smoothing) * right - smoothing * (each_token * counts).sum(1) / counts.sum()
 
 
 def mutual_information_loss(forward: Tensor, backward: Tensor, forward_weight: float) -> Tensor:

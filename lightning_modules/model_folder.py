@@ -1,6 +1,7 @@
 """A run's `model/`: a Hugging Face model folder plus `restyle.json`, read without importing transformers."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -25,6 +26,11 @@ class StyleModel:
     styles: list[str]  # source, target
     writes: list[str]  # the styles that it was trained to write
     habits: Habits
+    seen: Sequence[int] = ()  # the tokens of its training text, commonest first
+
+    def common_tokens(self, count: int | None) -> list[int]:
+        """Those seen in training, then the lowest ids, which in BART are the commonest words."""
+        return list(dict.fromkeys([*self.seen, *range(self.generator.config["vocab_size"])]))[:count]
 
     def save(self, folder: Path, decode: DecodeConfig) -> None:
         """Write the folder, or replace its weights. `decode` becomes the default of plain `generate`."""
@@ -39,7 +45,7 @@ class StyleModel:
     def _describe(self, folder: Path, decode: DecodeConfig) -> None:
         config, tokens, tokenizer = self.generator.config, self.generator.tokens, self.subwords.tokenizer
         card = {"styles": self.styles, "writes": self.writes, "tokens": asdict(tokens)}
-        write_json(folder / "restyle.json", card | {"habits": asdict(self.habits)})
+        write_json(folder / "restyle.json", card | {"habits": asdict(self.habits), "seen": list(self.seen)})
         write_json(folder / "config.json", config)
         beams = {"num_beams": decode.beam, "length_penalty": decode.length_penalty, "early_stopping": True}
         generation = {
@@ -57,6 +63,7 @@ class StyleModel:
             for role in ("bos", "eos", "pad")
             if config.get(f"{role}_token_id") is not None
         }
+        names |= {"unk_token": "<unk>"} if tokenizer.token_to_id("<unk>") is not None else {}
         settings = {
             "tokenizer_class": "PreTrainedTokenizerFast",  # a model's own class would restore its `<s>`
             "model_input_names": ["input_ids", "attention_mask"],
@@ -76,6 +83,8 @@ class StyleModel:
             tokens = SpecialTokens(**card["tokens"])
             generator = Generator(config, tokens, load_file(folder / _WEIGHTS)).eval()
             subwords = Subwords(Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes()), tokens.end)
-            return cls(generator, subwords, card["styles"], card["writes"], Habits(**card["habits"]))
+            return cls(
+                generator, subwords, card["styles"], card["writes"], Habits(**card["habits"]), card["seen"]
+            )
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
             raise UserError(f"{folder} is damaged: {error!r}") from None

@@ -18,6 +18,7 @@ class Layout:
     def __init__(self, lengths: Sequence[int], device: torch.device) -> None:
         self.lengths = list(lengths)
         self.longest = max(lengths)
+        self.full = min(lengths) == self.longest
         mask = torch.arange(self.longest) < torch.tensor(self.lengths)[:, None]
         self.mask = mask.to(device)  # [B, T]
         self.slots = mask.flatten().nonzero()[:, 0].to(device)  # [N]
@@ -25,12 +26,15 @@ class Layout:
 
     def pad(self, packed: Tensor) -> Tensor:
         """[N, ...] to [B, T, ...], with zeros after each sentence."""
+        if self.full:
+            return packed.unflatten(0, self.mask.shape)
         grid = packed.new_zeros(self.mask.numel(), *packed.shape[1:])
         return grid.index_copy_(0, self.slots, packed).unflatten(0, self.mask.shape)
 
     def pack(self, grid: Tensor) -> Tensor:
         """[B, T or more, ...] to [N, ...]."""
-        return grid[:, : self.longest].flatten(0, 1).index_select(0, self.slots)
+        flat = grid[:, : self.longest].flatten(0, 1)
+        return flat if self.full else flat.index_select(0, self.slots)
 
     def sums(self, values: Tensor) -> Tensor:
         """[N] to each sentence's sum, [B]."""

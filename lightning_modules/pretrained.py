@@ -50,7 +50,7 @@ def adapt(
     names = [direction_token(style) for style in styles]
     new_names = [name for name in names if tokenizer.token_to_id(name) is None]
     tokenizer.add_special_tokens([AddedToken(name, special=True, normalized=False) for name in new_names])
-    directions = [tokenizer.token_to_id(name) for name in names]
+    directions = [tokenizer.get_vocab()[name] for name in names]
     # In plain transformers, `tokenizer(text)` then asks for the target style.
     marks = [{"id": "to", "ids": directions[1:], "tokens": names[1:]}]
     marks += [{"id": "end", "ids": [end], "tokens": [tokenizer.id_to_token(end)]}]

@@ -1,10 +1,8 @@
 """Rewriting lines of text without losing what their author wrote."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 import torch
@@ -12,14 +10,18 @@ import torch
 from datamodules.batches import by_length
 from datamodules.corpus import tidy
 from datamodules.sentences import halve, split_sentences
-from datamodules.spans import holds, protected_spans
 from lightning_modules.config import DecodeConfig
-from lightning_modules.hardware import choose_device
+from lightning_modules.guard import Guard, unmask
+from lightning_modules.hardware import choose_device, decoding_precision
+from lightning_modules.int8 import quantise
 from lightning_modules.model_folder import StyleModel
 from lightning_modules.search import search
+from lightning_modules.shortlist import Shortlist
 from restyle_io.errors import UserError
 
-_BATCH_TOKENS = 8000  # source tokens times the beam size
+# Source tokens a batch. A CPU gains nothing from more, and loses by the wider range of lengths.
+_BATCH_TOKENS = {"cpu": 800}
+_GPU_BATCH_TOKENS = 3000
 _LETTER = re.compile(r"[^\W\d_]")
 # Tabs and line breaks inside a line are layout, and so are its indentation and list marker.
 _BREAK = re.compile(r"([\t\n\r\v\f\x85\u2028\u2029]\s*)")
@@ -37,8 +39,17 @@ class Piece:
 
 class Rewriter:
     def __init__(self, model: StyleModel, decode: DecodeConfig) -> None:
+        """It takes `model` over, and may quantise it."""
         self.model, self.decode = model, decode
-        self._changeable = set(model.habits.changeable)
+        self._guards = [Guard(set(spans), decode.protect) for spans in model.habits.changeable]
+        generator = model.generator.requires_grad_(False)
+        precision = decoding_precision(decode.precision, generator.device)
+        if precision == "int8":
+            quantise(generator)
+        elif precision == "bf16":
+            generator.bfloat16()
+        common = model.common_tokens(decode.shortlist)
+        self._shortlist = Shortlist(generator, model.subwords, common, precision == "int8")
 
     @classmethod
     def load(cls, folder: Path, decode: DecodeConfig, device: str = "auto") -> "Rewriter":
@@ -97,53 +108,30 @@ class Rewriter:
         """Take the best output that keeps every span. If none does, try again with plain numbers standing in
         for the spans, since models copy those well. If that fails too, the text stays as it was."""
         outputs = self._best(texts, style)
-        masked = {i: self._mask(texts[i]) for i, output in enumerate(outputs) if output is None}
+        masked = {i: self._guards[style].mask(texts[i]) for i, output in enumerate(outputs) if output is None}
         masked = {i: (text, spans) for i, (text, spans) in masked.items() if spans}
         retried = self._best([text for text, _ in masked.values()], style)
         for (i, (_, spans)), output in zip(masked.items(), retried, strict=True):
-            outputs[i] = output and _unmask(output, spans)
+            outputs[i] = output and unmask(output, spans)
         return [output or text for output, text in zip(outputs, texts, strict=True)]
 
     def _best(self, texts: Sequence[str], style: int) -> list[str | None]:
         generator, subwords = self.model.generator, self.model.subwords
         sources = subwords.encode(texts)
         best: list[str | None] = [None] * len(texts)
-        for batch in by_length([len(ids) for ids in sources], _BATCH_TOKENS / max(2, self.decode.beam)):
+        budget = _BATCH_TOKENS.get(generator.device.type, _GPU_BATCH_TOKENS)
+        for batch in by_length([len(ids) for ids in sources], budget):
             with torch.inference_mode():
-                found = search(generator, [sources[i] for i in batch], [style] * len(batch), self.decode)
+                output = self._shortlist.output_layer([texts[i] for i in batch])
+                found = search(
+                    generator, [sources[i] for i in batch], [style] * len(batch), self.decode, output
+                )
             for i, hypotheses in zip(batch, found, strict=True):
                 finished = (subwords.decode(ids) for ids in hypotheses if ids[-1] == subwords.end)
-                best[i] = next((output for output in finished if self._is_sound(texts[i], output)), None)
+                best[i] = next(
+                    (text for text in finished if self._guards[style].accepts(texts[i], text)), None
+                )
         return best
-
-    def _is_sound(self, text: str, output: str) -> bool:
-        if not output or output.count("\ufffd") > text.count("\ufffd"):  # half of a character's bytes
-            return False
-        spans = Counter(span[0] for span in self._spans(text))
-        return all(holds(output, span) >= min(times, holds(text, span)) for span, times in spans.items())
-
-    def _spans(self, text: str) -> list[re.Match[str]]:
-        spans = protected_spans(text) if self.decode.protect else []
-        return [span for span in spans if span[0] not in self._changeable]
-
-    def _mask(self, text: str) -> tuple[str, dict[str, str]]:
-        """The text with a stand-in for each span, and the span behind each stand-in."""
-        free = (str(n) for n in count(171, 47) if str(n) not in text + " ".join(self._changeable))
-        parts, behind, start = [], {}, 0
-        for span in self._spans(text):
-            stand_in = next(free)
-            behind[stand_in] = span[0]
-            parts += [text[start : span.start()], stand_in]
-            start = span.end()
-        return "".join([*parts, text[start:]]), behind
-
-
-def _unmask(output: str, behind: dict[str, str]) -> str | None:
-    """None unless each stand-in came through exactly once."""
-    stand_ins = re.compile("|".join(sorted(behind, key=len, reverse=True)))
-    if sorted(stand_ins.findall(output)) != sorted(behind):
-        return None
-    return stand_ins.sub(lambda found: behind[found[0]], output)
 
 
 def _fit(piece: Piece, output: str) -> str:

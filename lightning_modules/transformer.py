@@ -1,6 +1,6 @@
 """Transformer layers over packed tokens. Parameters have the names that Hugging Face's BART gives them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
@@ -36,20 +36,26 @@ class Attention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
-        self.q_proj, self.k_proj, self.v_proj, self.out_proj = (nn.Linear(width, width) for _ in range(4))
+        self.q_proj: nn.Module = nn.Linear(width, width)
+        self.k_proj: nn.Module = nn.Linear(width, width)
+        self.v_proj: nn.Module = nn.Linear(width, width)
+        self.out_proj: nn.Module = nn.Linear(width, width)
+
+    def queries_keys_values(self, x: Tensor) -> tuple[Tensor, ...]:
+        return self.q_proj(x), self.k_proj(x), self.v_proj(x)
+
+    def keys_values(self, x: Tensor) -> tuple[Tensor, ...]:
+        return self.k_proj(x), self.v_proj(x)
 
     def split(self, grid: Tensor) -> Tensor:
         """[B, T, D] to [B, heads, T, D / heads]."""
         return grid.unflatten(-1, (self.heads, -1)).transpose(1, 2)
 
-    def keys_and_values(self, states: Tensor, layout: Layout) -> tuple[Tensor, Tensor]:
-        return self.split(layout.pad(self.k_proj(states))), self.split(layout.pad(self.v_proj(states)))
-
     def attend(
         self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None, causal: bool = False
     ) -> Tensor:
-        """`queries` [B, T, D] over split `keys` and `values`, where `mask` [B, keys] allows: [B, T, D]."""
-        mask = None if mask is None else mask[:, None, None]
+        """`queries` [B, T, D] over split `keys` and `values`, as `mask` [B, T or 1, keys] allows."""
+        mask = None if mask is None else mask[:, None]
         mixed = F.scaled_dot_product_attention(self.split(queries), keys, values, mask, is_causal=causal)
         return mixed.transpose(1, 2).flatten(2)
 
@@ -84,17 +90,21 @@ class WholeSentences:
         return self.layout.positions
 
     def attend_self(self, attention: Attention, x: Tensor) -> Tensor:
-        return self._attend(attention, x, Encoded(x, self.layout), self.causal)
+        queries, *memory = attention.queries_keys_values(x)
+        return self._attend(attention, queries, memory, self.layout, self.causal)
 
     def attend_source(self, attention: Attention, x: Tensor) -> Tensor:
         assert self.source is not None
-        return self._attend(attention, x, self.source, causal=False)
+        memory = attention.keys_values(self.source.states)
+        return self._attend(attention, attention.q_proj(x), memory, self.source.layout, causal=False)
 
-    def _attend(self, attention: Attention, x: Tensor, seen: Encoded, causal: bool) -> Tensor:
-        keys, values = attention.keys_and_values(seen.states, seen.layout)
-        mask = None if causal else seen.layout.mask  # padding comes last, where a causal token cannot look
-        queries = self.layout.pad(attention.q_proj(x))
-        return self.layout.pack(attention.attend(queries, keys, values, mask, causal))
+    def _attend(
+        self, attention: Attention, queries: Tensor, memory: Sequence[Tensor], seen: Layout, causal: bool
+    ) -> Tensor:
+        keys, values = (attention.split(seen.pad(vectors)) for vectors in memory)
+        # Padding comes last, where a causal token cannot look.
+        mask = None if causal or seen.full else seen.mask[:, None]
+        return self.layout.pack(attention.attend(self.layout.pad(queries), keys, values, mask, causal))
 
 
 class Layer(nn.Module):
@@ -108,7 +118,8 @@ class Layer(nn.Module):
         if sees_source:
             self.encoder_attn = Attention(shape.width, shape.heads)
             self.encoder_attn_layer_norm = nn.LayerNorm(shape.width)
-        self.fc1, self.fc2 = nn.Linear(shape.width, shape.inner), nn.Linear(shape.inner, shape.width)
+        self.fc1: nn.Module = nn.Linear(shape.width, shape.inner)
+        self.fc2: nn.Module = nn.Linear(shape.inner, shape.width)
         self.final_layer_norm = nn.LayerNorm(shape.width)
 
     def forward(self, x: Tensor, context: Context) -> Tensor:

@@ -59,4 +59,5 @@ def test_a_habit_of_only_one_style_is_left_to_the_model():
 
 def test_spans_that_the_corpus_itself_rewrites_are_changeable():
     habits = habits_of(["go 2 bed at 11", "me 2 at 11"], ["Go to bed at 11.", "Me too, at 11."])
-    assert habits.changeable == ["2"]
+    assert habits.changeable == [[], ["2"]]
+    assert habits_of(["hi ben"] * 2, ["Hello, Ben."] * 2).changeable == [["Ben"], []]

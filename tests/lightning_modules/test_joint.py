@@ -96,6 +96,7 @@ def test_the_cycle_loss_reaches_back_through_the_generated_text():
 @relaxations
 @pytest.mark.parametrize("kind", ["lm", "cnn"])
 def test_the_discriminator_loss_alone_raises_the_target_styles_probability(kind, relaxation, toy_run):
+    torch.manual_seed(0)
     model = StyleModel.load(toy_run / "model")
     generator, size = model.generator, model.generator.config["vocab_size"]
     informal, formal = (model.subwords.encode(side) for side in zip(*toy_pairs()[:32], strict=True))
@@ -142,6 +143,15 @@ def test_a_shortlist_of_everything_is_the_full_softmax():
     listed.common_tokens = range(302)
     batch = JointBatch(PAIRS, UNLABELED)
     assert listed.objective(batch)[0].item() == pytest.approx(full.objective(batch)[0].item())
+
+
+def test_a_sampled_softmax_estimates_the_full_one(monkeypatch):
+    monkeypatch.setattr("lightning_modules.joint._SAMPLED_TOKENS", 60)
+    full, sampled, batch = joint(), joint(), JointBatch(PAIRS, None)
+    sampled.common_tokens = [2, 300, 301]
+    estimates = torch.stack([sampled.objective(batch)[0] for _ in range(40)])
+    assert estimates.std() > 0
+    assert estimates.mean().item() == pytest.approx(full.objective(batch)[0].item(), abs=0.03)
 
 
 def test_a_loss_that_is_not_finite_stops_training_before_the_weights_change():

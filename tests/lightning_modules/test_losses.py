@@ -59,7 +59,7 @@ def test_eq_7_weights_the_three_losses():
 @pytest.mark.parametrize(("straight_through", "value"), [(True, 20.0), (False, 19.0)])
 def test_relaxed_text_has_the_gradient_of_the_expected_embedding(straight_through, value):
     # Tokens 10, 20 and 30 have probabilities 0.4, 0.3 and 0.3, and each embeds as its own number.
-    output = OutputLayer(torch.arange(1, 9) * 10, torch.empty(0), torch.empty(0))
+    output = OutputLayer(torch.arange(1, 9) * 10, logits=None)
     logits = torch.tensor([[0.4, 0.3, 0.3, *[1e-20] * 5]]).log().requires_grad_()
     relaxed = losses.relax(Text.of([[20]], CPU), logits.log_softmax(-1), output, straight_through)
     embedding = relaxed.embed(torch.arange(81.0)[:, None])

@@ -68,7 +68,8 @@ def test_a_direction_that_was_not_trained_is_refused(scripted):
 
 
 def test_a_real_model_that_knows_none_of_them_keeps_every_span(toy_run):
-    rng, words = random.Random(0), ["u", "gonna", "c", "Priya", "$4.50", "<s>", "你好", "@bo", "a@example.com", "da", "car", "2day"]
+    rng = random.Random(0)
+    words = ["u", "gonna", "c", "Priya", "$4.50", "<s>", "你好", "@bo", "a@example.com", "da car", "2day"]
     lines = [" ".join(rng.choices(words, k=6)) for _ in range(30)]
     for line, output in zip(lines, restyle.load(toy_run).rewrite(lines), strict=True):
         assert all(re.search(re.escape(span[0]), output) for span in protected_spans(line))

@@ -1,0 +1,67 @@
+"""Each shortcut of the rewriter against the plain computation."""
+
+import pytest
+import torch
+
+import restyle
+from lightning_modules import search as searching
+from lightning_modules.cache import Cache
+from lightning_modules.config import DecodeConfig
+from lightning_modules.drafts import draft
+from lightning_modules.hardware import decoding_precision
+from lightning_modules.int8 import Int8Linear
+from lightning_modules.shortlist import Shortlist
+from tests.lightning_modules.tiny import CPU, random_sentences, tiny_generator
+from tests.toy import toy_pairs
+
+
+@pytest.mark.parametrize(
+    ("written", "guess"),
+    [([], [5, 6, 7]), ([5, 6], [7, 8, 9]), ([5, 99], [7, 8, 9]), ([5, 99, 98, 7], [8, 9]), ([8, 9], [])],
+)
+def test_a_draft_picks_the_source_up_again_after_an_edit(written, guess):
+    assert draft([5, 6, 7, 8, 9, 2], written, 3) == guess
+
+
+@pytest.mark.parametrize("beam", [1, 4])
+def test_drafts_save_passes_and_change_nothing(beam, monkeypatch):
+    generator, _ = tiny_generator()
+    sources, config, passes, read = random_sentences(8), DecodeConfig(beam=beam), [], Cache.read
+    monkeypatch.setattr(Cache, "read", lambda self, nodes: passes.append(len(nodes)) or read(self, nodes))
+
+    def run(tokens_a_pass, guess):
+        passes.clear()
+        monkeypatch.setitem(searching._TOKENS_A_PASS, "cpu", tokens_a_pass)
+        monkeypatch.setattr(searching, "draft", guess)
+        return [searching.search(generator, [source], [1], config)[0] for source in sources], len(passes)
+
+    plain, plain_passes = run(1, draft)
+    assert run(40, draft)[0] == plain
+    answers = {tuple(source): found[0] for source, found in zip(sources, plain, strict=True)}
+    found, few_passes = run(40, lambda source, written, n: answers[tuple(source)][len(written) :][:n])
+    assert found == plain
+    assert few_passes < plain_passes or beam > 1  # a wider beam also waits on rivals that no draft foresees
+
+
+@pytest.mark.skipif(decoding_precision("auto", CPU) != "int8", reason="needs an x86 CPU")
+def test_an_int8_product_is_close_and_independent_of_its_batch():
+    torch.manual_seed(0)
+    weight, bias, x = torch.randn(40, 64), torch.randn(40), torch.randn(5, 64)
+    weight[0], x[0], x[1], x[2] = 1, 1, 0, 1000 * x[2]  # the largest sums, a zero row and an outlier
+    product, exact = Int8Linear(weight, bias), x @ weight.T + bias
+    assert ((product(x) - exact).norm(dim=1) / exact.norm(dim=1)).max() < 0.03
+    torch.testing.assert_close(product(x[3:4]), product(x)[3:4])
+
+
+def test_a_sentence_may_use_its_own_rare_tokens_but_not_its_neighbours():
+    generator, subwords = tiny_generator()
+    output = Shortlist(generator, subwords, common=[2], int8=False).output_layer(["z", "q"])
+    possible = output.log_probs(torch.randn(2, 16), [0, 1]).isfinite()
+    first, second = ({subwords.decode([token]) for token in output.ids[row].tolist()} for row in possible)
+    assert (first, second) == ({"", "z", "Z"}, {"", "q", "Q"})
+
+
+@pytest.mark.parametrize("precision", ["auto", "bf16", "fp32"])
+def test_every_precision_rewrites_the_toy_task(precision, toy_run):
+    informal, formal = map(list, zip(*toy_pairs()[900:930], strict=True))
+    assert restyle.load(toy_run, f"decode.precision={precision}").rewrite(informal) == formal
