@@ -1,0 +1,16 @@
+"""Finite-state translation with joint probabilities (Bangalore, Kanthak and Haffner 2006).
+
+In the order of the slides:
+
+    text, spelling     raw text to tokens, and tokens to readable text
+    align              word alignment in both directions
+    bilanguage         aligned sentences as sequences of (source words, target words) tuples
+    ngram, kneser_ney  back-off n-gram models, over tuples and over target words
+    transducer         the tuple model as the transducer T
+    permutations       the local, IBM and inverse IBM automata
+    search, nbest      the one compiled search
+    decode             the slides' decoding formulas
+    train, tune        the steps above in order, and the choice of weights and windows
+    model              a trained system and its files
+    arpa, openfst      exchange with other toolkits
+"""

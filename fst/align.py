@@ -1,0 +1,94 @@
+"""Step 1: word alignment in both directions, by Thot's eflomal sampler or from a Pharaoh file."""
+
+import re
+from collections.abc import Sequence
+from itertools import accumulate, product
+
+import numpy as np
+from joblib import Parallel, delayed
+from thot.alignment import EflomalAlignmentModel
+from thot.common import WordAlignmentMatrix
+
+from fst.arrays import THREADS, Ragged, offsets_of
+from restyle_io.errors import UserError
+
+Sentences = Sequence[Sequence[str]]
+Link = Sequence[int]
+"""A source position and a target position. An alignment is a `Ragged` with a row of links a sentence."""
+
+_STEM = 5  # words that begin alike share their counts, which helps most where data is scarce
+_SAMPLERS = 2
+_PAIRS_WORTH_A_PROCESS = 1000
+_PHARAOH_LINK = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
+
+
+def align(sources: Sentences, targets: Sentences, seed: int) -> tuple[Ragged, Ragged]:
+    """In the first alignment a target word has at most one link, and in the second a source word does."""
+    # The sampler is sequential and holds the interpreter lock, so each direction gets a process.
+    jobs = min(2, THREADS) if len(sources) >= _PAIRS_WORTH_A_PROCESS else 1
+    left, right = _stems(sources), _stems(targets)
+    # A name or number that both sides spell alike most likely translates itself.
+    shared = sorted(set(" ".join(left).split()) & set(" ".join(right).split()))
+    forward, backward = Parallel(jobs)(
+        delayed(_sample)(given + shared, made + shared, len(sources), seed)
+        for given, made in ((left, right), (right, left))
+    )
+    return forward, Ragged(backward.values[:, ::-1], backward.offsets)
+
+
+def _stems(sentences: Sentences) -> list[str]:
+    return [" ".join([word[:_STEM] if word.isalpha() else word for word in words]) for words in sentences]
+
+
+def _sample(given: list[str], made: list[str], count: int, seed: int) -> Ragged:
+    model = EflomalAlignmentModel()
+    model.seed, model.deterministic, model.num_samplers = seed, True, _SAMPLERS
+    model.emit_training_alignments = True
+    # Thot reserves a few strings, such as NULL, and never sees them if it reads numbers.
+    numbers: dict[str, str] = {}
+    for pair in zip(given, made, strict=True):
+        left, right = (
+            [numbers.setdefault(word, str(len(numbers))) for word in side.split()] for side in pair
+        )
+        model.add_sentence_pair(left, right)
+    model.start_training()
+    for _ in range(model.scheduled_iterations):
+        model.train()
+    model.end_training()
+    return _pack([np.argwhere(model.get_training_alignment(i)[1].to_numpy()) for i in range(count)])
+
+
+def _pack(rows: Sequence[np.ndarray]) -> Ragged:
+    return Ragged(np.concatenate(rows, dtype=np.int16), offsets_of([len(row) for row in rows]))
+
+
+def alignment_of(rows: Sequence[Sequence[Link]]) -> Ragged:
+    return _pack([np.array(links, int).reshape(-1, 2) for links in rows])
+
+
+def symmetrize(forward: Sequence[Link], backward: Sequence[Link]) -> set[tuple[int, int]]:
+    """One sentence's links by grow-diag-final-and, the form in which aligners are compared."""
+    size = 1 + max(map(max, (*forward, *backward)), default=0)
+    merged, other = WordAlignmentMatrix(size, size), WordAlignmentMatrix(size, size)
+    for matrix, links in ((merged, forward), (other, backward)):
+        for link in links:
+            matrix.set(*link)
+    merged.grow_diag_final_and(other)
+    return {(i, j) for i, j in np.argwhere(merged.to_numpy()).tolist()}
+
+
+def parse_pharaoh(line: str, source: Sequence[int], target: Sequence[int], place: str) -> list[Link]:
+    """Links between tokens, from `i-j` links between words that have `source[i]` and `target[j]` tokens."""
+    starts = [[0, *accumulate(sizes)] for sizes in (source, target)]
+    links: list[tuple[int, int]] = []
+    for field in line.split():
+        if not (match := _PHARAOH_LINK.fullmatch(field)):
+            raise UserError(f"{place}: {field[:40]!r} is not a link such as 0-1.")
+        i, j = map(int, match.groups())
+        if i >= len(source) or j >= len(target):
+            raise UserError(
+                f"{place}: link {field} lies outside a pair of {len(source)} and {len(target)} "
+                "words. Links count the words between spaces from 0, source first."
+            )
+        links += product(range(*starts[0][i : i + 2]), range(*starts[1][j : j + 2]))
+    return list(dict.fromkeys(links))

@@ -1,0 +1,81 @@
+"""The few data structures that the models and kernels share."""
+
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+
+BOS, EOS, UNK = 0, 1, 2
+"""Ids that no string maps to, so that a text may contain `<s>` or `<unk>` like any other word."""
+MARKERS = ("<s>", "</s>", "<unk>")
+NONE = -1
+
+THREADS: int = vars(numba.config)["NUMBA_NUM_THREADS"]
+"""The cores that this process may use, unless that environment variable says otherwise."""
+
+# Kernels that allocate nothing run without reference counts, which would cost more than the work itself.
+_BARE: dict[str, Any] = {"cache": True, "nogil": True, "_nrt": False}
+kernel = numba.njit(**_BARE)
+inlined = numba.njit(**_BARE, forceinline=True)
+
+
+class Ragged(NamedTuple):
+    """Rows of any length: row i is `values[offsets[i]:offsets[i + 1]]`."""
+
+    values: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Iterable[Iterable[int]]) -> "Ragged":
+        values, offsets = array("i"), array("q", [0])
+        for row in rows:
+            values.extend(row)
+            offsets.append(len(values))
+        return cls(np.array(values, np.int32), np.array(offsets, np.int64))
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    @property
+    def owners(self) -> np.ndarray:
+        """The row of each value."""
+        return np.repeat(np.arange(len(self.offsets) - 1), self.lengths)
+
+    def rows(self) -> Iterator[list[Any]]:
+        return (self.values[start:end].tolist() for start, end in pairwise(self.offsets.tolist()))
+
+    def followed_by(self, other: "Ragged") -> "Ragged":
+        lengths = np.concatenate((self.lengths, other.lengths))
+        return Ragged(np.concatenate((self.values, other.values)), offsets_of(lengths))
+
+    def select(self, rows: np.ndarray) -> "Ragged":
+        lengths = self.lengths[rows]
+        return Ragged(self.values[ranges(self.offsets[rows], lengths)], offsets_of(lengths))
+
+
+def offsets_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
+    return np.concatenate(([0], np.cumsum(lengths))).astype(np.int64)
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """`arange(start, start + length)` for each pair, end to end."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+class Vocabulary:
+    """Words and their ids, which start after the markers."""
+
+    def __init__(self, words: Iterable[str] = ()) -> None:
+        self.ids = {word: index for index, word in enumerate(dict.fromkeys(words), len(MARKERS))}
+        self.words = [*MARKERS, *self.ids]
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def encode(self, tokens: Iterable[str]) -> list[int]:
+        return [self.ids.get(token, UNK) for token in tokens]

@@ -1,0 +1,97 @@
+"""The slides' decoding formulas, as one or two passes of the search.
+
+none    E = best(F o T o W)
+source  E = best(perm(F) o T o W)
+target  E = best(perm(n-best(F o T o W)) o LM)
+both    E = best(perm(n-best(perm(F) o T o W)) o LM)
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fst.arrays import Ragged
+from fst.compose import Source, compose
+from fst.config import Decoding
+from fst.ngram import NgramModel, uniform, unigram_costs
+from fst.permutations import CONSTRAINTS
+from fst.problems import Problems, Settings, bags
+from fst.search import search
+from fst.transducer import Transducer
+
+THRESHOLD = 8.0
+LATTICE_PATHS = 20
+_NO_MODEL = uniform()
+
+
+class Candidates(NamedTuple):
+    """Word sequences, sorted by the input that they belong to and then by cost."""
+
+    owner: np.ndarray
+    cost: np.ndarray
+    words: Ragged
+
+    def best(self, count: int) -> "Candidates":
+        """Each input's `count` cheapest different sequences."""
+        order = np.lexsort((self.cost, self.owner))
+        if count > 1:
+            keys = zip(self.owner[order].tolist(), map(tuple, self.words.select(order).rows()), strict=True)
+            first: dict[tuple[int, tuple[int, ...]], int] = {}
+            order = order[[first.setdefault(key, rank) == rank for rank, key in enumerate(keys)]]
+        owners = self.owner[order]
+        order = order[np.arange(len(order)) - np.searchsorted(owners, owners) < count]
+        return Candidates(self.owner[order], self.cost[order], self.words.select(order))
+
+
+def decode(
+    source: Source, transducer: Transducer, lm: NgramModel, decoding: Decoding, nbest: int
+) -> Candidates:
+    wanted = max(nbest, decoding.candidates) if decoding.permutes_target else nbest
+    found = _choose_words(source, transducer, decoding, wanted)
+    return reorder(found, lm, decoding, nbest) if decoding.permutes_target else found
+
+
+def _choose_words(source: Source, transducer: Transducer, decoding: Decoding, nbest: int) -> Candidates:
+    """n-best(perm(F) o T o W)."""
+    options = source.acceptors.options.copy()
+    options["cost"] *= decoding.asr_weight
+    acceptors = source.acceptors._replace(options=options)
+    settings = _pruning(decoding, decoding.beam, nbest)._replace(tuple_weight=1.0)
+    if not decoding.permutes_source:
+        return _solve(
+            compose(source._replace(acceptors=acceptors), transducer, decoding), transducer, settings
+        )
+    settings = settings._replace(window=decoding.source_window, jump_cost=decoding.source_jump)
+    if not source.is_lattice:
+        return _solve(compose(source, transducer, decoding), transducer, settings)
+    # A coverage vector means nothing in a lattice, so its likeliest sentences are permuted one by one.
+    paths = search(acceptors, _NO_MODEL, _NO_MODEL, Settings(nbest=LATTICE_PATHS))
+    sentences = source._replace(acceptors=bags(paths.words(acceptors)))
+    found = _solve(compose(sentences, transducer, decoding), transducer, settings)
+    return Candidates(paths.problem[found.owner], paths.cost[found.owner] + found.cost, found.words).best(
+        nbest
+    )
+
+
+def reorder(found: Candidates, lm: NgramModel, decoding: Decoding, nbest: int) -> Candidates:
+    """n-best(perm(candidates) o LM), whichever model chose the words."""
+    problems = bags(found.words)
+    problems.options["cost"] = decoding.length_penalty
+    problems.options["guess"] = decoding.lm_weight * unigram_costs(lm, problems.words)
+    settings = _pruning(decoding, decoding.target_beam, nbest)._replace(
+        word_weight=decoding.lm_weight, window=decoding.target_window, jump_cost=decoding.target_jump
+    )
+    paths = search(problems, _NO_MODEL, lm, settings)
+    costs = found.cost[paths.problem] + paths.cost
+    return Candidates(found.owner[paths.problem], costs, paths.words(problems)).best(nbest)
+
+
+def _pruning(decoding: Decoding, beam: int, nbest: int) -> Settings:
+    threshold = THRESHOLD if beam else np.inf
+    constraint = CONSTRAINTS[decoding.constraint]
+    return Settings(constraint=constraint, beam=beam, threshold=threshold, nbest=nbest)
+
+
+def _solve(problems: Problems, transducer: Transducer, settings: Settings) -> Candidates:
+    paths = search(problems, transducer.model, _NO_MODEL, settings)
+    return Candidates(paths.problem, paths.cost, paths.words(problems))
