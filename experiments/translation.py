@@ -1,10 +1,19 @@
-"""A translation run from start to finish."""
+"""A translation run from start to finish, and scoring one again."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
+from datamodules.corpus import Corpus
 from datamodules.translation import read_translation_corpus
+from experiments.outputs import Outputs
 from experiments.run_folder import Metrics, RunFolder
 from experiments.translation_config import TranslationExperiment
-from experiments.translation_data import prepare
+from experiments.translation_data import check_held_out, prepare
+from experiments.translation_scoring import score_split
+from fst import store
 from restyle_io.messages import say
+
+_SHOWN = 4
 
 
 def train(config: TranslationExperiment) -> RunFolder:
@@ -20,10 +29,32 @@ def train(config: TranslationExperiment) -> RunFolder:
 
             with track(config, folder) as tracker:
                 metrics = train_and_score(config, corpus, prepared, folder, tracker)
+                tracker.log_samples("samples", _samples(corpus, folder))
                 tracker.log(metrics)
                 folder.finish(metrics)
+    samples = _samples(corpus, folder)
+    for source, output in zip(samples["input"], samples["output"][:_SHOWN], strict=False):
+        say(f"  {source}\n    {output}")
     say(f"{summary(folder.metrics())}\nTo use it: restyle translate {folder.path} FILE")
     return folder
+
+
+def evaluate(config: TranslationExperiment, folder: RunFolder, outputs: Path) -> Metrics:
+    """Decode and score again with `config`'s data and decoding, adding intervals."""
+    corpus, system = read_translation_corpus(config.data, config.seed), store.load(folder.model)
+    check_held_out(corpus)
+    decoding = system.decoding(config.decode.given())
+    metrics: Metrics = {"decode/reorder": decoding.reorder}
+    # A model that was trained on the validation pairs cannot be scored on them.
+    for split, sets in (("valid", [] if config.train.valid_weight else corpus.valid), ("test", corpus.test)):
+        metrics |= score_split(system, decoding, split, sets, outputs, intervals=True)
+    say(summary(metrics))
+    return metrics
+
+
+def _samples(corpus: Corpus, folder: RunFolder) -> dict[str, Sequence[str]]:
+    inputs, outputs, references = Outputs.read(folder.outputs, "test" if corpus.test else "valid")
+    return {"input": inputs, "output": outputs} | dict(zip(["reference"], references, strict=False))
 
 
 def summary(metrics: Metrics) -> str:

@@ -52,11 +52,15 @@ class Prepared:
         return Bitext(sources, targets, alignments, self.weights, monolingual)
 
 
-def prepare(config: TranslationExperiment, corpus: Corpus) -> Prepared:
-    data, train = config.data, corpus.train
+def check_held_out(corpus: Corpus) -> None:
     for split, sets in (("valid", corpus.valid), ("test", corpus.test)):
         for held in sets:
             check_lengths(held.inputs, held.name or f"The {split} set")
+
+
+def prepare(config: TranslationExperiment, corpus: Corpus) -> Prepared:
+    data, train = config.data, corpus.train
+    check_held_out(corpus)
     tokenizers = Tokenizer.fit(train.source), Tokenizer.fit(train.target)
     added, valid_rows = _valid_pairs(config, corpus)
     weights = np.array([1.0] * len(train) + [config.train.valid_weight] * len(added))

@@ -1,6 +1,7 @@
 """Scoring a translation system: the tuning objective, the held-out sets, and cross-validation."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 import regex
@@ -9,16 +10,14 @@ from sacrebleu.metrics.bleu import BLEU
 from datamodules.corpus import EvalSet, fingerprint
 from datamodules.iwslt import NamedInputs
 from datamodules.segments import btec_line
-from experiments.run_folder import Metrics, RunFolder
-from experiments.tracking import Tracker
+from experiments.outputs import Outputs
+from experiments.run_folder import Metrics
 from fst.config import Decoding
 from fst.system import System
 from fst.text import UNSPACED, Tokenizer
 from restyle_io.lines import write_lines
-from restyle_io.messages import say
-from scorers.bleu import bleu_scores
-
-_SHOWN = 4
+from scorers.measurement import flat_scores
+from scorers.suite import Task
 
 
 class LowercaseBleu:
@@ -39,33 +38,30 @@ class LowercaseBleu:
         return self._metric.corpus_score(outputs, None).score
 
 
-def score_run(
-    system: System, decoding: Decoding, sets: dict[str, list[EvalSet]], folder: RunFolder, tracker: Tracker
+def score_split(
+    system: System,
+    decoding: Decoding,
+    split: str,
+    sets: Sequence[EvalSet],
+    folder: Path,
+    intervals: bool = False,
 ) -> Metrics:
-    """The first set of a split gives `SPLIT/bleu` and so on. A set with a name gives `SPLIT/NAME/bleu`."""
+    """The first set gives `SPLIT/bleu` and so on. Where there are several, each gives `SPLIT/NAME/bleu`."""
     metrics: Metrics = {}
-    for split, group in sets.items():
-        for held in group:
-            outputs = system.best(held.inputs, decoding)
-            label = "/".join(filter(None, (split, held.name)))
-            lines = map(btec_line, held.ids, outputs) if isinstance(held, NamedInputs) else outputs
-            write_lines(folder.outputs / f"{label.replace('/', '.')}.txt", lines)
-            if held.references:
-                bleu = LowercaseBleu(held.references, system.languages.target_tokenizer)
-                scores = bleu_scores(outputs, held.references)
-                scores |= {"lowercase_bleu": bleu(outputs), "lowercase_bleu_signature": bleu.signature}
-                for prefix in {label, split} if held is group[0] else {label}:
-                    metrics |= {f"{prefix}/{key}": value for key, value in scores.items()}
-            if split == "test" and held is group[0]:
-                _show(held, outputs, tracker)
+    for held in sets:
+        outputs, scores = system.best(held.inputs, decoding), {}
+        if held.references:
+            bleu = LowercaseBleu(held.references, system.languages.target_tokenizer)
+            scores = flat_scores(
+                Task(held.references).measure(outputs, ("bleu", "nltk_bleu", "chrf")), intervals
+            )
+            scores |= {"lowercase_bleu": bleu(outputs), "lowercase_bleu_signature": bleu.signature}
+        for label in [split] * (held is sets[0]) + [f"{split}/{held.name}"] * (len(sets) > 1):
+            metrics |= {f"{label}/{key}": value for key, value in scores.items()}
+            Outputs(held.inputs, outputs, held.references).write(folder, label.replace("/", "."))
+        if isinstance(held, NamedInputs):
+            write_lines(folder / f"{held.name}.ids.txt", map(btec_line, held.ids, outputs))
     return metrics
-
-
-def _show(held: EvalSet, outputs: Sequence[str], tracker: Tracker) -> None:
-    columns = {"input": held.inputs, "output": outputs}
-    tracker.log_samples("test/samples", columns | dict(zip(["reference"], held.references, strict=False)))
-    for source, output in zip(held.inputs, outputs[:_SHOWN], strict=False):
-        say(f"  {source}\n    {output}")
 
 
 def cross_validate(

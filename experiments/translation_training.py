@@ -12,7 +12,7 @@ from experiments.run_folder import Metrics, RunFolder
 from experiments.tracking import Tracker
 from experiments.translation_config import TranslationExperiment
 from experiments.translation_data import Prepared
-from experiments.translation_scoring import LowercaseBleu, cross_validate, score_run
+from experiments.translation_scoring import LowercaseBleu, cross_validate, score_split
 from fst import store
 from fst.arpa import write_arpa
 from fst.config import Decoding
@@ -48,7 +48,7 @@ def train_and_score(
     metrics: Metrics = {"train/pairs": int(is_training_pair.sum()), "train/overlong_pairs": prepared.overlong}
     metrics |= {f"tune/{decoding.reorder}/lowercase_bleu": score for decoding, score in scores.items()}
     metrics |= {f"decode/{key}": value for key, value in best._asdict().items()}
-    metrics |= score_run(system, best, {"valid": [valid]}, folder, tracker)
+    metrics |= score_split(system, best, "valid", [valid], folder.outputs)
 
     if config.train.valid_weight:
         say(f"Adding the validation pairs with weight {config.train.valid_weight:g}, and cross-validating.")
@@ -66,7 +66,7 @@ def train_and_score(
 
     system.tuned = {decoding.reorder: decoding for decoding in scores}
     _save(system, best, folder)
-    return metrics | score_run(system, best, {"test": corpus.test}, folder, tracker)
+    return metrics | score_split(system, best, "test", corpus.test, folder.outputs)
 
 
 def _tune(

@@ -42,11 +42,11 @@ class DecodeConfig:
     """The weight of the target language model."""
     length_penalty: float | None = None
     """The cost of each word when the reordered n-best are compared."""
-    beam: int = 12
+    beam: int = 20
     """Hypotheses kept for each number of words covered. 0 turns pruning off."""
     target_beam: int = 6
     """The same, for the permutations of each of the n-best."""
-    candidates: int = 12
+    candidates: int = 16
     """The n of the n-best that target reordering chooses from."""
     asr_weight: float = 1.0
     """The weight of the recogniser's scores in a lattice or an n-best list."""

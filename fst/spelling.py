@@ -10,6 +10,7 @@ import regex
 
 from fst.text import UNSPACED, fold, plain
 
+_QUOTE = '"'
 _SENTENCE_ENDS = frozenset(".?!")
 _SPACED_WORD = regex.compile(rf"[[\p{{L}}\p{{N}}]--{UNSPACED}]", regex.VERSION1)
 
@@ -22,6 +23,8 @@ class Spelling:
     joins_right: list[str]
     capitalize: bool
     """Sentences start with a capital."""
+    tight_quotes: bool
+    """No space stands inside straight quotes, which open and close alike and so join either way."""
 
     @classmethod
     def fit(cls, sentences: Iterable[Sequence[str]]) -> "Spelling":
@@ -41,7 +44,12 @@ class Spelling:
                 left[fold(token)] += joined
                 right[fold(before)] += joined
         forms = {fold(form): form for form, _ in reversed(votes.most_common())}
-        return cls(forms, _joiners(left), _joiners(right), capitals > 0)
+        quotes = [
+            token for (_, token), count in pairs.items() if token.strip() == _QUOTE for _ in range(count)
+        ]
+        return cls(
+            forms, _joiners(left), _joiners(right), capitals > 0, quotes.count(_QUOTE) > len(quotes) / 3
+        )
 
     def write(self, tokens: Sequence[str], source: Sequence[str] = ()) -> str:
         """Join tokens. Those that passed through keep the case and spacing that they had in `source`."""
@@ -54,15 +62,14 @@ class Spelling:
             if before and not copied_gaps.get((before, token), self._joined(before, token, quoted)):
                 parts.append(" ")
             parts.append(form)
-            before, quoted = token, quoted != (token == '"')
+            before, quoted = token, quoted != (token == _QUOTE)
         return "".join(parts)
 
     def _joined(self, before: str, token: str, quoted: bool) -> bool:
         left, right = self._joiners
-        # The straight quote opens and closes alike, so it joins whichever side is inside.
-        if '"' in (before, token) and ('"' in left or '"' in right) and quoted:
-            return True
-        return (token in left and token != '"') or (before in right and before != '"')
+        return (
+            token in left or before in right or (quoted and self.tight_quotes and _QUOTE in (before, token))
+        )
 
     def _passed_through(
         self, tokens: Sequence[str], source: Sequence[str]
@@ -84,4 +91,5 @@ class Spelling:
 
 
 def _joiners(votes: Counter[str]) -> list[str]:
-    return sorted(token for token, lead in votes.items() if lead > 0 and not _SPACED_WORD.match(token))
+    """The marks, clitics and characters that more often than not have no space on that side."""
+    return sorted({token for token in +votes if not _SPACED_WORD.match(token)} - {_QUOTE})

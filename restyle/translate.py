@@ -17,24 +17,18 @@ if TYPE_CHECKING:
     from fst.system import Translation
 
 MOST_NBEST = 1000
-_USABLE_KEYS = ("decode.", "data.encoding")
 
 
 class Translator:
     """A translation run's system, with its tuned settings and any `decode.*` overrides."""
 
     def __init__(self, run: str | Path, overrides: Sequence[str] = ()) -> None:
-        from experiments.loading import parse_overrides
         from experiments.run_folder import RunFolder
 
-        folder, keys = RunFolder(run), parse_overrides(overrides)
+        folder = RunFolder(run)
         if folder.config().kind == "style":
             raise UserError(f"{run} is a style run: use `restyle rewrite`.")
-        given = folder.config(overrides).decode.given()
-        if fixed := [key for key in keys if not key.startswith(_USABLE_KEYS)]:
-            raise UserError(
-                f"{fixed[0]} has no effect on translating, which takes decode.* and data.encoding."
-            )
+        given = folder.config_for_use(overrides, ("decode.", "data.encoding")).decode.given()
         from fst import store
 
         self.system = store.load(folder.model)

@@ -1,0 +1,69 @@
+"""Small random models, and slow, obvious answers to check the search against."""
+
+import math
+import random
+from itertools import permutations
+
+import numpy as np
+
+from fst import transducer
+from fst.arrays import MARKERS, Ragged
+from fst.compose import Source
+from fst.kneser_ney import estimate
+from fst.problems import bags
+
+FIRST = len(MARKERS)
+WORDS = range(FIRST, FIRST + 4)
+SIZE = WORDS.stop
+
+
+def sentence(rng: random.Random, shortest=1, longest=5):
+    return rng.choices(WORDS, k=rng.randint(shortest, longest))
+
+
+def random_lm(rng, order=3):
+    return estimate(Ragged.of(sentence(rng) for _ in range(20)), SIZE, order)
+
+
+def random_transducer(rng, order=3):
+    """Each word has up to three tuples, of zero to two target words."""
+    phrases = {word: [tuple(sentence(rng, 0, 2)) for _ in range(3)] for word in WORDS}
+    rows = [[(word, rng.choice(phrases[word])) for word in [*sentence(rng), last]] for last in [*WORDS] * 6]
+    return transducer.build(rows, np.ones(len(rows)), SIZE, order)
+
+
+def source_of(*sentences):
+    return Source(bags(Ragged.of(sentences)), np.arange(SIZE), np.arange(SIZE))
+
+
+def allowed(order, window, constraint):
+    """Kanthak et al.'s three constraints, read straight from their definitions."""
+    covered = set()
+    for position in order:
+        uncovered = [i for i in range(len(order)) if i not in covered]
+        if constraint == "local":
+            ok = position < uncovered[0] + window
+        elif constraint == "ibm":
+            ok = position in uncovered[:window]
+        else:
+            ok = position == uncovered[0] or sum(i > uncovered[0] for i in covered) < window - 1
+        if not ok:
+            return False
+        covered.add(position)
+    return True
+
+
+def orders(length, window, constraint):
+    return [order for order in permutations(range(length)) if allowed(order, window, constraint)]
+
+
+def distance(order):
+    return sum(abs(position - before - 1) for before, position in zip((-1, *order), order, strict=False))
+
+
+def cheapest(pairs):
+    """From (output, cost) pairs, each output's least cost."""
+    costs = {}
+    for output, cost in pairs:
+        costs[tuple(output)] = min(cost, costs.get(tuple(output), math.inf))
+    return costs
