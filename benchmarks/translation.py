@@ -50,6 +50,18 @@ def _train(corpus: Path, run: Path) -> Figures:
     return {"train_s": seconds, "train_cpu_s": cpu, "peak_mb": after.ru_maxrss / 1024}
 
 
+def _first_line(run: Path, line: str) -> float:
+    start = time.perf_counter()
+    with subprocess.Popen(
+        [*RESTYLE, "translate", str(run)], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as process:
+        assert process.stdin and process.stdout
+        process.stdin.write(f"{line}\n".encode())
+        process.stdin.flush()
+        assert process.stdout.readline()
+        return time.perf_counter() - start
+
+
 def _bleu(outputs: Sequence[str], corpus: Path) -> float:
     return sacre_bleu(outputs, [read_lines(corpus / "test.en")], lowercase=True).value
 
@@ -57,15 +69,13 @@ def _bleu(outputs: Sequence[str], corpus: Path) -> float:
 def ours(corpus: Path, run: Path) -> Figures:
     figures = _train(corpus, run)
     translator, lines = restyle.load(run), read_lines(corpus / "test.zh")
-    command, long_line = [*RESTYLE, "translate", str(run)], "".join(lines)[:200]
+    long_line = "".join(lines)[:200]
     return figures | {
         "reorder": translator.decoding.reorder,
         "bleu": _bleu(translator.translate(lines), corpus),
         "sentences_per_s": len(lines) / _seconds(lambda: translator.translate(lines), 5),
         "200_tokens_s": _seconds(lambda: translator.translate([long_line]), 5),
-        "first_line_s": _seconds(
-            lambda: subprocess.run(command, input=lines[0].encode(), capture_output=True, check=True), 5
-        ),
+        "first_line_s": median(_first_line(run, lines[0]) for _ in range(5)),
     }
 
 

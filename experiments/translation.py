@@ -41,9 +41,9 @@ def train(config: TranslationExperiment) -> RunFolder:
 
 def evaluate(config: TranslationExperiment, folder: RunFolder, outputs: Path) -> Metrics:
     """Decode and score again with `config`'s data and decoding, adding intervals."""
-    corpus, system = read_translation_corpus(config.data, config.seed), store.load(folder.model)
+    corpus = read_translation_corpus(config.data, config.seed)
     check_held_out(corpus)
-    decoding = system.decoding(config.decode.given())
+    system, decoding = store.load(folder.model, config.decode.given())
     metrics: Metrics = {"decode/reorder": decoding.reorder}
     # A model that was trained on the validation pairs cannot be scored on them.
     for split, sets in (("valid", [] if config.train.valid_weight else corpus.valid), ("test", corpus.test)):

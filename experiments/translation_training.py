@@ -64,8 +64,7 @@ def train_and_score(
         metrics["cross-validation/lowercase_bleu"] = bleu(outputs)
         system = train_on(np.ones_like(is_training_pair), sides)
 
-    system.tuned = {decoding.reorder: decoding for decoding in scores}
-    _save(system, best, folder)
+    _save(system, list(scores), folder)
     return metrics | score_split(system, best, "test", corpus.test, folder.outputs)
 
 
@@ -91,10 +90,10 @@ def _tune(
     return scores
 
 
-def _save(system: System, best: Decoding, folder: RunFolder) -> None:
+def _save(system: System, tuned: list[Decoding], folder: RunFolder) -> None:
     source, target = system.languages.source_words, system.languages.target_words
     shutil.rmtree(folder.model, ignore_errors=True)  # left by an attempt that stopped while scoring
     with atomic_path(folder.model) as model:
-        store.save(system, model)
-        write_openfst(model / "T.fst", system.transducers[best.permutes_source], source, target)
+        store.save(system, tuned, model)
+        write_openfst(model / "T.fst", system.transducers[tuned[0].permutes_source], source, target)
         write_arpa(model / "lm.arpa", system.lm, target)

@@ -18,7 +18,7 @@ from fst.problems import Paths, Problems, Settings
 from fst.stacks import Stacks, State, Way, allocate, clear, offer, survivors, tighten
 from restyle_io.errors import UserError
 
-_PROBLEMS_PER_TASK = 128
+_TASKS_PER_THREAD = 6
 _TUPLES_AT_ONCE = 128
 _MEMO_SIZE = 1 << 12
 _FIRST_CAPACITY, _MOST_HYPOTHESES = 1 << 12, 1 << 24
@@ -49,15 +49,16 @@ def search(problems: Problems, tuples: NgramModel, words: NgramModel, settings: 
     # A weight given as an int would have numba compile the search a second time.
     settings = Settings._make(type(usual)(given) for usual, given in zip(Settings(), settings, strict=True))
     count = len(problems.lengths)
+    size = count // (_TASKS_PER_THREAD * THREADS) + 1
 
     def solve(first: int) -> tuple[np.ndarray, ...]:
         scorer = _Scorer(
             tuples, words, settings, np.empty(_TUPLES_AT_ONCE, ARC), np.full(_MEMO_SIZE, NONE, MEMO)
         )
-        return _solve(problems, first, min(first + _PROBLEMS_PER_TASK, count), scorer)
+        return _solve(problems, first, min(first + size, count), scorer)
 
     with ThreadPoolExecutor(THREADS) as pool:
-        parts = pool.map(solve, range(0, max(count, 1), _PROBLEMS_PER_TASK))
+        parts = pool.map(solve, range(0, max(count, 1), size))
     problem, cost, lengths, options = map(np.concatenate, zip(*parts, strict=True))
     return Paths(problem, cost, Ragged(options, offsets_of(lengths)))
 

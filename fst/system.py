@@ -1,8 +1,8 @@
 """A trained system: text in, text out."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from fst.ngram import NgramModel
 from fst.spelling import Spelling
 from fst.text import Tokenizer
 from fst.transducer import Transducer
-from restyle_io.errors import UserError
 
 Item = TypeVar("Item")
 _BATCH_CHARACTERS = 40_000
@@ -45,18 +44,6 @@ class System:
     lm: NgramModel
     transducers: dict[bool, Transducer]
     """T by `Decoding.permutes_source`: perm(F) needs a model whose training text was reordered too."""
-    tuned: dict[str, Decoding] = field(default_factory=dict)
-    """The tuned settings of each reordering mode, the best mode first."""
-
-    def decoding(self, given: Mapping[str, Any]) -> Decoding:
-        """`given`, completed by the tuned settings of the mode that it asks for, or else of the best."""
-        mode = given.get("reorder", next(iter(self.tuned)))
-        if mode not in self.tuned:
-            raise UserError(
-                f"This run is tuned only for decode.reorder={', '.join(self.tuned)}. To choose freely, train "
-                "without setting decode.reorder."
-            )
-        return self.tuned[mode]._replace(**given)
 
     def translate(self, inputs: Inputs, decoding: Decoding, nbest: int = 1) -> list[list[Translation]]:
         """Up to `nbest` translations of each input, best first."""

@@ -31,8 +31,7 @@ class Translator:
         given = folder.config_for_use(overrides, ("decode.", "data.encoding")).decode.given()
         from fst import store
 
-        self.system = store.load(folder.model)
-        self.decoding = self.system.decoding(given)
+        self.system, self.decoding = store.load(folder.model, given)
 
     def translate(self, lines: Iterable[str]) -> list[str]:
         return [translations[0].text for translations in self.nbest(lines, 1)]
