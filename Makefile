@@ -5,9 +5,11 @@ RESTYLE := $(BIN)/restyle
 
 # Paths reach the shell through the environment, so that spaces, quotes and dollars in them stay text.
 $(foreach name,GYAFC TWITTER BOOKCORPUS YELP AMAZON,$(eval override export $(name) := $$(value $(name))))
+GYAFC_DATA = "data.root=$$GYAFC" "data.twitter=$$TWITTER" "data.bookcorpus=$$BOOKCORPUS"
 
 .DEFAULT_GOAL := help
 .PHONY: help install demo train-em train-fr have-gyafc train-yelp train-amazon test smoke bench lint docs
+.PHONY: sweep-lambda sweep-weights sweep-lr ablation
 
 help: ## List these targets. Add settings to any training target with ARGS="key=value ..."
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -26,17 +28,28 @@ demo: $(READY) ## Train a formaliser on the sample in the package, and show sent
 train-em: ## GYAFC=DIR [TWITTER=PATH BOOKCORPUS=PATH]: the paper's run, for Entertainment & Music
 train-fr: ## The same, for Family & Relationships
 train-em train-fr: train-%: have-gyafc $(READY)
-	$(RESTYLE) train $* "data.root=$$GYAFC" "data.twitter=$$TWITTER" "data.bookcorpus=$$BOOKCORPUS" $(ARGS)
+	$(RESTYLE) train $* $(GYAFC_DATA) $(ARGS)
 
 # This needs only the standard library, so it answers before anything is installed.
 have-gyafc:
 	@[ -n "$$GYAFC" ] || $(PYTHON) -c 'from datamodules.gyafc import HOW_TO_GET; raise SystemExit(HOW_TO_GET)'
 
-train-yelp: $(READY) ## YELP=DIR: unsupervised sentiment transfer on Li et al.'s Yelp reviews
-	$(RESTYLE) train yelp "data.root=$$YELP" $(ARGS)
+train-yelp: ## [YELP=DIR]: unsupervised sentiment transfer on Li et al.'s Yelp reviews, fetched if need be
+train-amazon: ## [AMAZON=DIR]: the same on their Amazon reviews
+train-yelp: FOLDER = $$YELP
+train-amazon: FOLDER = $$AMAZON
+train-yelp train-amazon: train-%: $(READY)
+	@[ -n "$(FOLDER)" ] || $(RESTYLE) fetch $*
+	folder="$(FOLDER)"; $(RESTYLE) train $* "data.root=$${folder:-data/$*}" $(ARGS)
 
-train-amazon: $(READY) ## AMAZON=DIR: the same on their Amazon reviews
-	$(RESTYLE) train amazon "data.root=$$AMAZON" $(ARGS)
+# The sweeps run on GYAFC when it is given, and otherwise on the sample in the package.
+EXPERIMENT ?= $(if $(GYAFC),em,demo)
+sweep-lambda: ## [EXPERIMENT=NAME or GYAFC=DIR]: Figure 2's sweep, run here; ARGS=--wandb writes it for W&B
+sweep-weights: ## The same for the discriminator and cycle weights
+sweep-lr: ## The same for the learning rate
+ablation: ## The same for Table 3's recipes over three seeds; finished runs are skipped
+sweep-lambda sweep-weights sweep-lr ablation: $(READY)
+	$(RESTYLE) sweep $(@:sweep-%=%) $(EXPERIMENT) $(if $(GYAFC),$(GYAFC_DATA)) $(ARGS)
 
 -include translation.mk
 

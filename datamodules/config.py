@@ -28,8 +28,8 @@ class DataConfig:
 class StyleDataConfig(DataConfig):
     layout: Literal["folder", "gyafc", "sentiment", "sample"] = "folder"
     """Your own corpus, GYAFC as distributed, Li et al.'s Yelp or Amazon, or the sample in the package."""
-    domain: Literal["em", "fr"] = "em"
-    """The GYAFC domain that selects the model and gives `test/bleu`."""
+    domain: Literal["em", "fr", "yelp", "amazon"] = "em"
+    """Which published figures apply. In GYAFC, also what selects the model and gives `test/bleu`."""
     twitter: str | None = None
     """Tweets to clean and add to the source style: text or JSON Lines, a file or a folder."""
     bookcorpus: str | None = None

@@ -51,6 +51,7 @@ class Corpus:
     test: list[EvalSet]
     unlabeled: tuple[list[str], list[str]]  # source side, target side
     files: list[Path]  # every file read, for the run folder's hashes
+    li_words: set[str] | None = None  # the word list of Li et al.'s BLEU
 
     def held_out(self) -> set[str]:
         """The fingerprint of every validation and test sentence, references included."""

@@ -41,7 +41,7 @@ def read_folder(config: DataConfig, seed: int) -> Corpus:
         for name, side, reverse in ((config.source, source, False), (config.target, target, True)):
             _, parts = _split_off([(0, [line]) for line in side], missing, seed, f"unlabeled.{name}")
             for split, part in parts.items():
-                held[split].append(as_eval_set(part, "reverse" if reverse else "", reverse))
+                held[split].append(as_eval_set(part, "reverse" if reverse else "forward", reverse))
     else:
         listing = ", ".join(sorted(path.name for path in root.iterdir())[:12]) or "nothing"
         raise UserError(

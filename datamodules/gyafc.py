@@ -8,7 +8,6 @@ from datamodules.files import Reader, as_eval_set, as_pairs, existing, require
 from restyle_io.errors import UserError
 
 DOMAINS = {"em": "Entertainment_Music", "fr": "Family_Relationships"}
-PUBLISHED_COPY_BLEU = {"em": 50.28, "fr": 51.66}  # SimpleCopy in Table 3 of Chawla and Yang
 
 HOW_TO_GET = (
     "GYAFC is licensed on request: follow https://github.com/raosudha89/GYAFC-corpus, then run "
@@ -22,6 +21,8 @@ def read_gyafc(config: StyleDataConfig) -> Corpus:
     root, reader = _find_root(config.root), Reader(config.encoding)
     if (config.source, config.target) != ("informal", "formal"):
         raise UserError("GYAFC takes data.source=informal and data.target=formal; one run learns both ways.")
+    if config.domain not in DOMAINS:
+        raise UserError("GYAFC takes data.domain=em or fr.")
     train = Pairs(origin=f"{root}/*/train")
     for domain in DOMAINS.values():
         folder = root / domain / "train"

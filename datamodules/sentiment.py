@@ -1,6 +1,7 @@
 """The Yelp and Amazon sentiment corpora, in the layout of Li et al. (2018): 0 is negative, 1 positive."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 from datamodules.config import StyleDataConfig
@@ -8,14 +9,14 @@ from datamodules.corpus import Corpus, EvalSet, Pairs, tidy
 from datamodules.files import Reader, existing, find, require
 from restyle_io.errors import UserError
 
+WORD_LIST = "zhi.dict.orgin"  # what their BLEU script counts as a word
 _LABELS = {"negative": 0, "positive": 1}
 
 
 def read_sentiment(config: StyleDataConfig) -> Corpus:
-    if not config.root:
+    if not (config.root and Path(config.root).expanduser().exists()):
         raise UserError(
-            "Set data.root to data/yelp or data/amazon of "
-            "https://github.com/lijuncen/Sentiment-and-Style-Transfer."
+            f"data.root={config.root} does not exist. `restyle fetch yelp` (or amazon) downloads it."
         )
     if {config.source, config.target} != set(_LABELS):
         raise UserError("This corpus's styles, data.source and data.target, are negative and positive.")
@@ -29,12 +30,19 @@ def read_sentiment(config: StyleDataConfig) -> Corpus:
 
     valid, test = [], []
     for label, reverse in ((_LABELS[config.source], False), (_LABELS[config.target], True)):
-        name, inputs = "reverse" if reverse else "", sentences("test", label)
+        name, inputs = "reverse" if reverse else "forward", sentences("test", label)
         path = find(root, f"reference.{label}")
         valid.append(EvalSet(sentences("dev", label), [], name, reverse))
         test.append(EvalSet(inputs, [_references(reader, path, inputs)] if path else [], name, reverse))
     unlabeled = sentences("train", _LABELS[config.source]), sentences("train", _LABELS[config.target])
-    return Corpus(Pairs(), valid, test, unlabeled, reader.files)
+    listed = find(root, WORD_LIST)
+    words = word_list(reader.lines(listed)) if listed else None
+    return Corpus(Pairs(), valid, test, unlabeled, reader.files, words)
+
+
+def word_list(lines: Iterable[str]) -> set[str]:
+    """Each line is a word, a tab and its number."""
+    return {line.split("\t")[0] for line in lines}
 
 
 def _references(reader: Reader, path: Path, inputs: list[str]) -> list[str]:

@@ -17,8 +17,8 @@ INTRODUCTION = """# Configuration
 <!-- Written by `make docs` from the config dataclasses. -->
 
 `restyle train EXPERIMENT key=value ...` starts from the defaults below, applies the preset or YAML file,
-then the `key=value` words. A `recipe` applies before the other keys given beside it. `None` unsets an optional
-key. The presets are in
+then the `key=value` words. A `recipe` applies before the other keys given beside it. `None` unsets an
+optional key. The presets are in
 [`experiments/presets`](../experiments/presets), and a file of your own can extend one:
 
 ```yaml

@@ -8,7 +8,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -18,6 +18,7 @@ from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.plugins.environments import LightningEnvironment
 
 from datamodules.modules import DiscriminatorData, JointData
+from experiments.stages import Record
 from experiments.style_config import StyleExperiment
 from experiments.tracking import Tracker
 from lightning_modules.hardware import choose_device, computes_in_bf16
@@ -27,17 +28,6 @@ from restyle_io.errors import UserError
 from restyle_io.messages import say
 
 _SECONDS_BETWEEN_LINES = 30  # of progress, when standard error is not a terminal
-
-
-@dataclass
-class Record:
-    """How far a stage has come. It is saved in the checkpoint."""
-
-    seconds: float = 0.0
-    step_seconds: float = 0.0  # the part of them spent in optimiser steps
-    steps: int = 0
-    best: dict[str, float] | None = None  # the validation metrics of the kept model
-    stale: int = 0  # validations since then
 
 
 def fit(
@@ -156,7 +146,7 @@ class Supervisor(Callback):
 
     def _log(self, metrics: dict[str, float]) -> None:
         prefix = "" if self.name == "generator" else f"{self.name}/"
-        self.tracker.log(
+        self.tracker.log_step(
             {prefix + key: value for key, value in (metrics | {"step": self.record.steps}).items()}
         )
 

@@ -1,6 +1,8 @@
 """From a preset or YAML file and `key=value` words to a checked config."""
 
+import hashlib
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -43,7 +45,7 @@ def build_config(layers: Sequence[Layer]) -> Any:
         raise UserError(f"kind={kind} is not one of {', '.join(KINDS)}.")
     config = OmegaConf.structured(resolve_name(KINDS[kind].config))
     for layer in layers:
-        recipe = _recipe(layer["recipe"]) if "recipe" in layer and "recipe" in config else {}
+        recipe = recipe_settings(layer["recipe"]) if "recipe" in layer and "recipe" in config else {}
         for key, value in (recipe | layer).items():
             _set(config, key, value)
     built = OmegaConf.to_object(config)
@@ -60,6 +62,13 @@ def parse_overrides(words: Sequence[str]) -> Layer:
             raise UserError(f"Expected key=value, got {word!r}.")
         layer[key] = value
     return layer
+
+
+def slug(settings: Layer) -> str:
+    """A folder name for some settings. A digest keeps names apart where characters had to go."""
+    full = ",".join(f"{key}={value}" for key, value in settings.items())
+    safe = re.sub(r"[^\w.,=-]", "_", full)[:80]
+    return full if safe == full else f"{safe}-{hashlib.sha256(full.encode()).hexdigest()[:8]}"
 
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> Layer:
@@ -108,7 +117,7 @@ def _layers(experiment: str, extended_by: tuple[Path, ...]) -> Iterator[Layer]:
     yield flatten(tree)
 
 
-def _recipe(name: str) -> Layer:
+def recipe_settings(name: str) -> Layer:
     names = sorted(path.stem for path in RECIPES.glob("*.yaml"))
     if name not in names:
         raise UserError(f"recipe={name} is not one of {', '.join(names)}.")

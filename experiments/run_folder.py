@@ -20,7 +20,14 @@ from restyle_io.errors import UserError
 FORMAT = 1
 _PACKAGES = ("restyle", "torch", "pytorch-lightning", "transformers", "tokenizers", "sacrebleu", "nltk")
 # Settings that say where and how a run executes, and so may differ when it is started again.
-_INCIDENTAL = ("run.", "wandb.", "device", "train.max_minutes", "train.checkpoint_minutes")
+INCIDENTAL = (
+    "run.",
+    "wandb.",
+    "device",
+    "train.max_minutes",
+    "train.checkpoint_minutes",
+    "discriminator.shared",
+)
 _LOCK = ".lock"
 
 Metrics = dict[str, Any]
@@ -33,6 +40,9 @@ class RunFolder:
         self.model = self.path / "model"
         self.checkpoints = self.path / "checkpoints"
         self.outputs = self.path / "outputs"
+        self.judge = self.path / "judge.json"
+        self.history = self.path / "history.jsonl"
+        self.evaluations = self.path / "evaluations"
         self.metrics_file = self.path / "metrics.json"
 
     @property
@@ -44,7 +54,18 @@ class RunFolder:
         settings, _ = self._read_config()
         return build_config([flatten(settings), parse_overrides(overrides)])
 
+    def config_for_use(self, overrides: Sequence[str], usable: tuple[str, ...]) -> Any:
+        """The config for using the trained model. Only keys that start with `usable` may be overridden."""
+        # The folder may have moved to a machine with other hardware.
+        config = self.config(["device=auto", *overrides] if "device" in usable else overrides)
+        if fixed := [key for key in parse_overrides(overrides) if not key.startswith(usable)]:
+            keys = ", ".join(f"{start}*" if start.endswith(".") else start for start in usable)
+            raise UserError(f"{fixed[0]} has no effect on a trained model. This command takes {keys}.")
+        return config
+
     def metrics(self) -> Metrics:
+        if not self.finished:
+            raise UserError(f"{self.path} is not a finished run: it has no metrics.json.")
         try:
             return dict(json.loads(self.metrics_file.read_bytes()))
         except (ValueError, TypeError):
@@ -99,7 +120,7 @@ class RunFolder:
         changes = [
             f"{key} was {old.get(key)}"
             for key in new
-            if old.get(key) != new[key] and not key.startswith(_INCIDENTAL)
+            if old.get(key) != new[key] and not key.startswith(INCIDENTAL)
         ]
         known = set(self._read_config()[1].get("data", {}).values())
         changes += [f"{path} has changed" for path, digest in hashes.items() if digest not in known]

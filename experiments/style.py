@@ -1,12 +1,18 @@
-"""A style-transfer run from start to finish."""
+"""A style-transfer run from start to finish, and scoring one again."""
+
+from pathlib import Path
+from typing import Any
 
 from datamodules.corpus import Corpus
 from datamodules.files import existing
 from datamodules.reading import read_corpus
-from experiments.run_folder import RunFolder
+from experiments.outputs import Outputs
+from experiments.run_folder import Metrics, RunFolder
 from experiments.style_config import StyleExperiment
 from experiments.style_summary import summary
 from restyle_io.messages import say
+
+_SHOWN = 6
 
 
 def train(config: StyleExperiment) -> RunFolder:
@@ -19,18 +25,48 @@ def train(config: StyleExperiment) -> RunFolder:
             if config.discriminator.reuse:
                 existing(config.discriminator.reuse, "discriminator.reuse")
             _train_and_score(config, corpus, folder)
+    test = Outputs.read(folder.outputs, "test")
+    for before, after in zip(test.inputs, test.outputs[:_SHOWN], strict=False):
+        say(f"  before: {before}\n  after:  {after}")
     say(f"{summary(folder.metrics())}\nTo use it: restyle rewrite {folder.path} FILE")
     return folder
 
 
+def evaluate(config: StyleExperiment, folder: RunFolder, outputs: Path, fluency_model: str) -> Metrics:
+    """Decode and score again with `config`'s data and decoding, adding fluency and intervals."""
+    corpus = read_corpus(config.data, config.seed)
+    metrics = _score(config, corpus, folder, outputs, thorough=True, fluency_model=fluency_model)
+    say(summary(metrics))
+    return metrics
+
+
+# The imports below take seconds, so they wait until the input has proved sound.
 def _train_and_score(config: StyleExperiment, corpus: Corpus, folder: RunFolder) -> None:
-    # These take seconds to import.
-    from experiments.style_scoring import score_run
+    from experiments.style_scoring import train_judge
     from experiments.style_training import train_models
     from experiments.tracking import track
 
     with track(config, folder) as tracker:
         metrics = train_models(config, corpus, folder, tracker)
-        metrics |= score_run(config, corpus, folder, tracker)
-        tracker.log(metrics)
+        judge, metrics["judge/accuracy"] = train_judge(corpus, (config.data.source, config.data.target))
+        judge.save(folder.judge)
+        metrics |= _score(config, corpus, folder, folder.outputs)
+        test = Outputs.read(folder.outputs, "test")
+        reference = dict(zip(["reference"], test.references, strict=False))
+        tracker.log_samples("test/samples", {"input": test.inputs, "output": test.outputs} | reference)
+        tracker.log({key: value for key, value in metrics.items() if "/baselines/" not in key})
         folder.finish(metrics)
+
+
+def _score(
+    config: StyleExperiment, corpus: Corpus, folder: RunFolder, outputs: Path, **settings: Any
+) -> Metrics:
+    from experiments.style_scoring import Scoring
+    from lightning_modules.rewriter import Rewriter
+    from scorers.judge import Judge
+
+    rewriter = Rewriter.load(folder.model, config.decode, config.device)
+    model, judge = rewriter.model, Judge.load(folder.judge)
+    return Scoring(
+        corpus, model.styles, model.writes, rewriter.rewrite, model.habits.conform, judge, outputs, **settings
+    ).run()

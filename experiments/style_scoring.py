@@ -1,59 +1,85 @@
-"""Scoring a trained run on its validation and test sets, through the rewriter that users get."""
+"""Scoring a style run on its validation and test sets, through the rewriter that users get."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
 
 from datamodules.corpus import Corpus, EvalSet
-from experiments.run_folder import Metrics, RunFolder
-from experiments.style_config import StyleExperiment
-from experiments.tracking import Tracker
-from lightning_modules.rewriter import Rewriter
-from restyle_io.lines import write_lines
+from experiments.baselines import baseline_outputs
+from experiments.outputs import Outputs
+from experiments.run_folder import Metrics
 from restyle_io.messages import say
-from scorers.bleu import bleu_scores
-from scorers.overlap import copy_rate
+from scorers.judge import Judge
+from scorers.measurement import flat_scores
+from scorers.suite import FLUENCY_MODEL, Task
 
-_SHOWN = 6
-_MOST_WITHOUT_REFERENCES = 200  # validation sentences, which then give only a copy rate
-
-
-def score_run(config: StyleExperiment, corpus: Corpus, folder: RunFolder, tracker: Tracker) -> Metrics:
-    """The first set of a split gives `SPLIT/bleu` and so on. A set with a name gives `SPLIT/NAME/bleu`."""
-    rewriter = Rewriter.load(folder.model, config.decode, config.device)
-    valid = corpus.valid[0]
-    if not valid.references:
-        valid = EvalSet(valid.inputs[:_MOST_WITHOUT_REFERENCES], [])
-    metrics: Metrics = {}
-    for split, sets in (("valid", [valid]), ("test", corpus.test)):
-        for held in sets:
-            style = rewriter.model.styles[not held.reverse]
-            if style not in rewriter.model.writes:
-                continue
-            label = "/".join(filter(None, (split, held.name)))
-            say(f"Rewriting {label}: {len(held.inputs):,} sentences.")
-            outputs = rewriter.rewrite(held.inputs, style)
-            write_lines(folder.outputs / f"{label.replace('/', '.')}.txt", outputs)
-            # The references of a tokenised, lower-cased corpus may be raw text, as Yelp's are.
-            references = [list(map(rewriter.model.habits.conform, column)) for column in held.references]
-            scores = _scores(held.inputs, outputs, references)
-            for prefix in {label, split} if held is sets[0] else {label}:
-                metrics |= {f"{prefix}/{key}": value for key, value in scores.items()}
-            if held is corpus.test[0]:
-                _show(held, outputs, tracker)
-    return metrics
+_MOST_WITHOUT_REFERENCES = 200  # validation sentences a direction
 
 
-def _scores(inputs: Sequence[str], outputs: Sequence[str], references: Sequence[Sequence[str]]) -> Metrics:
-    scores: Metrics = {"copy_rate": copy_rate(inputs, outputs)}
-    if references:
-        copied = bleu_scores(inputs, references)
-        scores |= bleu_scores(outputs, references) | {
-            f"copy_{key}": copied[key] for key in ("bleu", "nltk_bleu")
+def train_judge(corpus: Corpus, styles: Sequence[str]) -> tuple[Judge, float]:
+    """The judge, from the corpus's own two sides, and its accuracy on the validation text."""
+    judge = Judge.train(
+        styles, (corpus.train.source, corpus.train.target) if corpus.train else corpus.unlabeled
+    )
+    labeled = [(line, styles[held.reverse]) for held in corpus.valid for line in held.inputs]
+    for held in corpus.valid:
+        labeled += [(line, styles[not held.reverse]) for line in chain(*held.references[:1])]
+    return judge, judge.accuracy(*zip(*labeled, strict=True)).value
+
+
+@dataclass
+class Scoring:
+    corpus: Corpus
+    styles: Sequence[str]
+    writes: Sequence[str]  # the styles that `rewrite` can write
+    rewrite: Callable[[Sequence[str], str], list[str]]
+    conform: Callable[[str], str]  # puts raw references, such as Yelp's, in the corpus's form
+    judge: Judge
+    folder: Path  # for the outputs
+    thorough: bool = False  # adds fluency, and an interval for every score
+    fluency_model: str = FLUENCY_MODEL
+
+    def run(self) -> Metrics:
+        """`SPLIT/bleu` and so on are the first set's or, with no parallel text, both directions' together.
+
+        A set with a name also gives `SPLIT/NAME/bleu`, and a test set `.../baselines/copy/bleu`.
+        """
+        metrics: Metrics = {}
+        valid = self.corpus.valid[: 1 if self.corpus.train else 2]
+        valid = [h if h.references else replace(h, inputs=h.inputs[:_MOST_WITHOUT_REFERENCES]) for h in valid]
+        for split, sets in (("valid", valid), ("test", self.corpus.test)):
+            done = [(held, self._rewrite(split, held)) for held in sets if self._wanted(held) in self.writes]
+            headline = done[:1] if self.corpus.train else done
+            metrics |= self._score(split, headline)
+            for one in done if len(done) > 1 else ():
+                metrics |= self._score(f"{split}/{one[0].name}", [one])
+        return metrics
+
+    def _wanted(self, held: EvalSet) -> str:
+        return self.styles[not held.reverse]
+
+    def _rewrite(self, split: str, held: EvalSet) -> list[str]:
+        say(f"Rewriting {len(held.inputs):,} {split} sentences{f' ({held.name})' if held.name else ''}.")
+        return self.rewrite(held.inputs, self._wanted(held))
+
+    def _score(self, label: str, parts: Sequence[tuple[EvalSet, list[str]]]) -> Metrics:
+        sets = [held for held, _ in parts]
+        inputs = [line for held in sets for line in held.inputs]
+        outputs = [line for _, lines in parts for line in lines]
+        raw = [list(chain(*columns)) for columns in zip(*(held.references for held in sets), strict=False)]
+        references = [list(map(self.conform, column)) for column in raw]
+        Outputs(inputs, outputs, references).write(self.folder, label.replace("/", "."))
+
+        wanted = [self._wanted(held) for held in sets for _ in held.inputs]
+        li = self.corpus.li_words, raw[0] if raw else ()
+        task = Task(references, inputs, self.judge, wanted, *li, self.fluency_model)
+        testing = label.startswith("test")
+        names = [name for name in task.possible() if name != "perplexity" or (self.thorough and testing)]
+        baselines = baseline_outputs(inputs, references, wanted) if testing else {}
+        systems = {label: outputs} | {f"{label}/baselines/{name}": lines for name, lines in baselines.items()}
+        return {
+            f"{prefix}/{key}": value
+            for prefix, lines in systems.items()
+            for key, value in flat_scores(task.measure(lines, names), self.thorough).items()
         }
-    return scores
-
-
-def _show(held: EvalSet, outputs: Sequence[str], tracker: Tracker) -> None:
-    references = {"reference": held.references[0]} if held.references else {}
-    tracker.log_samples("test/samples", {"input": held.inputs, "output": outputs} | references)
-    for before, after in list(zip(held.inputs, outputs, strict=True))[:_SHOWN]:
-        say(f"  before: {before}\n  after:  {after}")

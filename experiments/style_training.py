@@ -1,11 +1,7 @@
 """The two training stages of style transfer: the discriminator, then the generator."""
 
-import hashlib
-import json
 import math
-import shutil
-from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -13,39 +9,44 @@ import torch
 
 from datamodules.corpus import Corpus
 from datamodules.habits import observe
-from datamodules.modules import DiscriminatorData, JointData
+from datamodules.modules import JointData
 from datamodules.tokenised import TokenisedCorpus, tokenise
-from experiments.fitting import Record, fit
+from experiments.discriminator_stage import frozen_discriminator
+from experiments.fitting import fit
 from experiments.run_folder import Metrics, RunFolder
+from experiments.stages import Record, is_done, read_record, run_once
 from experiments.style_config import StyleExperiment
 from experiments.tracking import Tracker
 from lightning_modules.config import SCRATCH
-from lightning_modules.discriminators import DISCRIMINATORS, Discriminator, load_discriminator
+from lightning_modules.discriminators import Discriminator
 from lightning_modules.joint import JointTraining
 from lightning_modules.model_folder import StyleModel
 from lightning_modules.pretrained import start_generator
-from restyle_io.atomic import atomic_path, write_json
 from restyle_io.messages import say
 from scorers.bleu import sacre_bleu
 from scorers.overlap import copy_rate
 
-DISCRIMINATOR_FILE = "discriminator.safetensors"
 _DISCRIMINATOR_SHARE = 0.2  # of `train.max_minutes`, at most
 _WATCHED = 64  # validation sentences decoded at each validation
 
 
 def train_models(config: StyleExperiment, corpus: Corpus, folder: RunFolder, tracker: Tracker) -> Metrics:
     """Leave the best generator in `folder.model`. A stage that an earlier start finished is skipped."""
-    if not (folder.checkpoints / "generator.json").exists():
+    if not is_done(folder.checkpoints, "generator"):
         config = _fit_to(corpus, config)
         model, tokenised = _start(config, corpus)
         seconds = 60 * (config.train.max_minutes or math.inf)
         discriminator = None
         if config.loss.disc_weight:
-            discriminator = _discriminator(config, model, tokenised, folder, tracker, seconds)
-        seconds -= _read_record(folder, "discriminator").seconds
+            discriminator = frozen_discriminator(
+                config, model, tokenised, folder, tracker, _DISCRIMINATOR_SHARE * seconds
+            )
+        seconds -= read_record(folder.checkpoints, "discriminator").seconds
         _train_generator(config, model, discriminator, tokenised, folder, tracker, max(seconds, 1e-3))
-    judge, writer = _read_record(folder, "discriminator"), _read_record(folder, "generator")
+    judge, writer = (
+        read_record(folder.checkpoints, "discriminator"),
+        read_record(folder.checkpoints, "generator"),
+    )
     metrics: Metrics = {"train/steps": writer.steps, "train/minutes": (judge.seconds + writer.seconds) / 60}
     metrics["train/steps_per_second"] = writer.steps / writer.step_seconds
     metrics |= {f"discriminator/{key}": value for key, value in (judge.best or {}).items()}
@@ -87,50 +88,6 @@ def _start(config: StyleExperiment, corpus: Corpus) -> tuple[StyleModel, Tokenis
     return StyleModel(generator, subwords, styles, writes, habits, tokenised.commonest()), tokenised
 
 
-def _discriminator(
-    config: StyleExperiment,
-    model: StyleModel,
-    corpus: TokenisedCorpus,
-    folder: RunFolder,
-    tracker: Tracker,
-    seconds: float,
-) -> Discriminator:
-    settings, path = config.discriminator, folder.checkpoints / DISCRIMINATOR_FILE
-    identity = json.dumps([model.styles, sorted(model.subwords.tokenizer.get_vocab().items())])
-    trained_for = hashlib.sha256(identity.encode()).hexdigest()
-
-    def reuse(earlier: RunFolder) -> Record:
-        load_discriminator(earlier.checkpoints / DISCRIMINATOR_FILE, settings.kind, trained_for)
-        with atomic_path(path) as partial:
-            shutil.copyfile(earlier.checkpoints / DISCRIMINATOR_FILE, partial)
-        say(f"Discriminator: reused from {earlier.path}.")
-        return Record(best=_read_record(earlier, "discriminator").best)
-
-    def train(checkpoint: Path) -> Record:
-        if settings.reuse:
-            return reuse(RunFolder(settings.reuse))
-        size = model.generator.config["vocab_size"]
-        torch.manual_seed(config.seed)
-        stage = DISCRIMINATORS[settings.kind](
-            settings, corpus.commonest(least=2)[: settings.vocabulary], size
-        )
-        return fit(
-            "discriminator",
-            stage,
-            DiscriminatorData(
-                corpus, settings.batch_tokens, settings.epochs, settings.max_steps, config.seed
-            ),
-            config,
-            tracker,
-            checkpoint=checkpoint,
-            seconds=_DISCRIMINATOR_SHARE * seconds,
-            keep=lambda: stage.save(path, trained_for),
-        )
-
-    _once(folder, "discriminator", train)
-    return load_discriminator(path, settings.kind, trained_for)
-
-
 def _train_generator(
     config: StyleExperiment,
     model: StyleModel,
@@ -163,7 +120,7 @@ def _train_generator(
             for side in (sources, stage.generate(sources, styles), corpus.valid_pairs.targets[:_WATCHED])
         )
         bleu = {"valid/sample_bleu": sacre_bleu(outputs, [references]).value} if references else {}
-        return bleu | {"valid/sample_copy_rate": copy_rate(inputs, outputs)}
+        return bleu | {"valid/sample_copy_rate": copy_rate(inputs, outputs).value}
 
     def run(checkpoint: Path) -> Record:
         return fit(
@@ -178,17 +135,4 @@ def _train_generator(
             more_metrics=watch,
         )
 
-    _once(folder, "generator", run)
-
-
-def _once(folder: RunFolder, name: str, stage: Callable[[Path], Record]) -> None:
-    """Run a stage unless its record exists. Its checkpoint, several times the model's size, then goes."""
-    record, checkpoint = folder.checkpoints / f"{name}.json", folder.checkpoints / f"{name}.ckpt"
-    if not record.exists():
-        write_json(record, asdict(stage(checkpoint)))
-    checkpoint.unlink(missing_ok=True)
-
-
-def _read_record(folder: RunFolder, name: str) -> Record:
-    path = folder.checkpoints / f"{name}.json"
-    return Record(**json.loads(path.read_bytes())) if path.exists() else Record()
+    run_once(folder.checkpoints, "generator", run)

@@ -1,8 +1,10 @@
 """Weights & Biases: online when the user is logged in or in a sweep, otherwise offline, never a prompt."""
 
+import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import wandb
@@ -14,12 +16,18 @@ from restyle_io.messages import say
 
 
 class Tracker:
-    def __init__(self, run: wandb.Run, samples: int) -> None:
+    def __init__(self, run: wandb.Run, samples: int, history: Path) -> None:
         self.run = run
-        self._samples = samples
+        self._samples, self._history = samples, history
 
     def log(self, metrics: Mapping[str, Any]) -> None:
         self.run.log(dict(metrics))
+
+    def log_step(self, metrics: Mapping[str, float]) -> None:
+        """A point on the curves. It is kept in the run folder too, since W&B's own file is private."""
+        self.log(metrics)
+        with self._history.open("a", encoding="utf-8") as file:
+            print(json.dumps(metrics), file=file)
 
     def log_samples(self, name: str, columns: Mapping[str, Sequence[str]]) -> None:
         """A table of the first `wandb.samples` rows. It is the only way that sentences reach W&B."""
@@ -58,7 +66,7 @@ def track(config: Experiment, folder: RunFolder) -> Iterator[Tracker]:
     elif mode == "offline":
         say(f"W&B is offline. To upload this run later: wandb sync {folder.path}/wandb/latest-run")
     with run:
-        yield Tracker(run, config.wandb.samples)
+        yield Tracker(run, config.wandb.samples, folder.history)
 
 
 def _mode(asked: str, in_sweep: bool) -> str:

@@ -26,6 +26,8 @@ class DiscriminatorConfig:
     """The pair of language models (Eq. 1-3) or the CNN; the recipe sets it."""
     reuse: str | None = None
     """An earlier run whose discriminator to use instead of training one."""
+    shared: str | None = None
+    """A folder in which runs leave their discriminators, for others with the same text and settings."""
     width: int = 128
     """The hidden size; a multiple of 8."""
     vocabulary: int = 8000

@@ -4,7 +4,7 @@
 >>> restyle.load("runs/demo").rewrite(["r u coming 2nite?"], to="formal")
 """
 
-from restyle.api import load, score, train
+from restyle.api import evaluate, load, report, score, train
 from restyle_io.errors import UserError
 
-__all__ = ["UserError", "load", "score", "train"]
+__all__ = ["UserError", "evaluate", "load", "report", "score", "train"]

@@ -42,3 +42,18 @@ def score(outputs: Sequence[str], *references: Sequence[str]) -> dict[str, Any]:
     if not outputs or {len(lines) for lines in references} != {len(outputs)}:
         raise UserError("Scoring needs some outputs, and at least one reference list of the same length.")
     return bleu_scores(outputs, references)
+
+
+def evaluate(run: str | Path, *overrides: str, fluency_model: str | None = None) -> dict[str, Any]:
+    """Every score of a finished style run, with intervals, under `decode.*` and `data.*` overrides."""
+    from experiments.evaluation import evaluate
+    from scorers.suite import FLUENCY_MODEL
+
+    return evaluate(run, overrides, fluency_model or FLUENCY_MODEL)
+
+
+def report(*runs: str | Path, folder: str | Path = "runs") -> Path:
+    """Write `report.html`, `report.md` and `report.tex` in `folder`, and return the page's path."""
+    from experiments.report.write import write_report
+
+    return write_report([Path(run) for run in runs], Path(folder))

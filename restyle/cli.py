@@ -1,16 +1,13 @@
 """The command line."""
 
 import io
-import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
-from restyle import api, rewrite
+from restyle import api, rewrite, scoring, studies, translate
 from restyle_io.errors import UserError
-from restyle_io.lines import read_parallel
 from restyle_io.messages import say
 
 
@@ -25,26 +22,21 @@ def _train(args: Namespace) -> None:
     api.train(args.experiment, *args.overrides)
 
 
-def _score_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("output", metavar="OUTPUT", type=Path, help="a system's output, one sentence a line")
-    parser.add_argument("references", metavar="REFERENCE", type=Path, nargs="+", help="line-parallel with it")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--encoding", default="utf-8", help="of all the files (default: utf-8)")
-
-
-def _score(args: Namespace) -> None:
-    scores = api.score(*read_parallel([args.output, *args.references], args.encoding, "--encoding"))
-    if args.json:
-        print(json.dumps(scores))
-    else:
-        for title, key in (("sacreBLEU", "bleu"), ("NLTK BLEU", "nltk_bleu")):
-            print(f"{title} {scores[key]:6.2f}  {scores[f'{key}_signature']}")
-
-
 COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None], Callable[[Namespace], None]]] = {
     "train": ("train, test and write a run folder; run it again to resume", _train_arguments, _train),
     "rewrite": ("rewrite lines in another style", rewrite.add_arguments, rewrite.run),
-    "score": ("score an output file against references", _score_arguments, _score),
+    "translate": ("translate lines, n-best lists or lattices", translate.add_arguments, translate.run),
+    "score": ("score an output file against references", scoring.score_arguments, scoring.score),
+    "evaluate": (
+        "score a run again, with fluency and intervals",
+        scoring.evaluate_arguments,
+        scoring.evaluate,
+    ),
+    "report": ("compare runs in a page and in tables", studies.report_arguments, studies.report),
+    "sweep": ("run a grid of trials, here or through W&B", studies.sweep_arguments, studies.sweep),
+    "sheet": ("write a blinded sheet for human raters", studies.sheet_arguments, studies.sheet),
+    "ratings": ("report means and agreement from filled sheets", studies.ratings_arguments, studies.ratings),
+    "fetch": ("download the Yelp or Amazon corpus", studies.fetch_arguments, studies.fetch),
 }
 
 

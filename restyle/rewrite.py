@@ -11,7 +11,6 @@ from restyle_io.lines import stream_batches
 if TYPE_CHECKING:
     from lightning_modules.rewriter import Rewriter
 
-_USABLE_KEYS = ("decode.", "device", "data.encoding")
 _LINES_AT_ONCE = 256
 
 
@@ -39,17 +38,12 @@ def run(args: Namespace) -> None:
 
 
 def load_rewriter(run: str | Path, overrides: Sequence[str]) -> "Rewriter":
-    from experiments.loading import parse_overrides
     from experiments.run_folder import RunFolder
 
     folder = RunFolder(run)
     if folder.config().kind != "style":
         raise UserError(f"{run} is a translation run: use `restyle translate`.")
-    config = folder.config(["device=auto", *overrides])  # the folder may have moved to another machine
-    if fixed := [key for key in parse_overrides(overrides) if not key.startswith(_USABLE_KEYS)]:
-        raise UserError(
-            f"{fixed[0]} has no effect on rewriting, which takes decode.*, device and data.encoding."
-        )
+    config = folder.config_for_use(overrides, ("decode.", "device", "data.encoding"))
     from lightning_modules.rewriter import Rewriter
 
     return Rewriter.load(folder.model, config.decode, config.device)

@@ -50,13 +50,15 @@ def text_field(path: Path, number: int, record: dict[str, Any], name: str) -> st
     return "" if value is None else str(value).encode(errors="ignore").decode()
 
 
-def read_columns(path: Path, names: Sequence[str], encoding: str = "utf-8") -> list[Row]:
+def read_columns(
+    path: Path, names: Sequence[str], encoding: str = "utf-8", key: str = "data.encoding"
+) -> list[Row]:
     """The cells under the columns `names`, whose letter case does not matter. Empty rows are left out."""
     if is_json_lines(path):
         records = read_records(path, encoding)
         return [(at, [text_field(path, at, record, name) for name in names]) for at, record in records]
     # The csv module would end a row at a stray CR.
-    lines = [line.replace("\r", " ") + "\n" for line in read_lines(path, encoding)]
+    lines = [line.replace("\r", " ") + "\n" for line in read_lines(path, encoding, key)]
     wanted = [_fold(name) for name in names]
     start, delimiter, header = _find_header(path, lines, wanted)
     columns = [header.index(name) for name in wanted]

@@ -14,7 +14,7 @@ os.environ.update(
 import pytest
 
 import restyle
-from tests.toy import TINY, write_toy_corpus
+from tests.toy import TINY, toy_pairs, write_toy_corpus
 
 
 @pytest.fixture(scope="session")
@@ -32,3 +32,21 @@ def toy_run(toy_settings, tmp_path_factory):
     """A run with every loss, trained long enough to learn the toy task."""
     learn = ["train.steps=500", "train.lr=4e-3", "train.reverse_share=1", "discriminator.max_steps=40"]
     return restyle.train("style", *toy_settings, *learn, f"run.dir={tmp_path_factory.mktemp('run')}")
+
+
+@pytest.fixture(scope="session")
+def tiny_gpt2(tmp_path_factory):
+    import transformers
+
+    from datamodules.subwords import learn_subwords
+
+    folder = tmp_path_factory.mktemp("gpt2")
+    tokenizer = learn_subwords((side for pair in toy_pairs() for side in pair), 300)
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, bos_token="<s>", eos_token="</s>"
+    ).save_pretrained(folder)
+    config = transformers.GPT2Config(
+        vocab_size=300, n_positions=64, n_embd=16, n_layer=1, n_head=2, initializer_range=0.3
+    )
+    transformers.GPT2LMHeadModel(config).save_pretrained(folder)
+    return folder

@@ -1,2 +1,3 @@
-# The same setup as `yelp`. Set data.root to Li et al.'s data/amazon.
+# The same setup as `yelp`. `restyle fetch amazon` downloads the corpus.
 extends: yelp
+data: {root: data/amazon, domain: amazon}

@@ -27,8 +27,9 @@ def weights(run):
 
 def test_the_toy_task_is_learnt_in_both_directions(toy_run):
     metrics, model = RunFolder(toy_run).metrics(), restyle.load(toy_run)
-    assert metrics["test/bleu"] > 95 > metrics["test/copy_bleu"]
+    assert metrics["test/bleu"] > 95 > metrics["test/baselines/copy/bleu"]
     assert metrics["discriminator/valid/accuracy"] == 100
+    assert (metrics["judge/accuracy"], metrics["test/baselines/copy/accuracy"]) == (100, 0)
     assert model.rewrite(INFORMAL) == FORMAL
     assert model.rewrite(FORMAL, to="Informal") == INFORMAL
 

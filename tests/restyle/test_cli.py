@@ -102,3 +102,28 @@ def test_make_passes_a_path_as_it_is():
 
 def test_make_help_lists_the_targets():
     assert {"demo", "train-em", "train-fr", "test", "smoke"} <= set(make("help").stdout.split())
+
+
+def test_score_warns_of_a_mismatch_and_compares_two_systems(tmp_path):
+    texts = {
+        "ours": "it is very good .",
+        "reference": "It is very good.",
+        "theirs": "No.",
+        "source": "its good",
+    }
+    ours, reference, theirs, source = (write(tmp_path / name, [text] * 9) for name, text in texts.items())
+    _, output, messages, _ = restyle(
+        "score", ours, reference, "--against", theirs, "--source", source, "--json"
+    )
+    scores = json.loads(output)
+    assert "outputs look tokenised" in messages
+    assert scores["bleu"] < 70 < 99.9 < scores["normalised_bleu"]
+    assert (scores["bleu_p"] < 0.01, scores["length_ratio"]) == (True, 2.5)
+
+
+def test_a_sheet_made_from_a_run_and_a_file_reads_back(toy_run, toy_corpus, tmp_path):
+    sheet = tmp_path / "sheet.csv"
+    assert restyle("sheet", sheet, toy_run, toy_corpus / "test.informal", "--size", 4)[0] == 0
+    filled = write(tmp_path / "filled.csv", [sheet.read_text().replace('"","",""', "6,5,0")])
+    found = json.loads(restyle("ratings", tmp_path / "sheet.key.json", filled, "--json")[1])
+    assert found["means"][str(toy_run)] == {"content": 6, "fluency": 5, "formality": 0}

@@ -1,9 +1,12 @@
+import random
 from math import exp
 
 import pytest
+import sacrebleu
+from nltk.translate.bleu_score import corpus_bleu
 
-from scorers.bleu import bleu_scores, nltk_bleu, word_tokenizer
-from scorers.overlap import copy_rate
+from scorers.bleu import bleu_scores, chrf, li_bleu, nltk_bleu, normalised_bleu, sacre_bleu
+from scorers.tokens import mismatch, word_tokenizer
 
 
 def test_both_scores_match_a_sum_on_paper():
@@ -28,5 +31,33 @@ def test_no_matching_4_gram_scores_zero_without_a_warning(output, recwarn):
     assert not recwarn
 
 
-def test_copy_rate_ignores_spacing_but_not_case():
-    assert copy_rate(["a b", "c", "d", "e"], ["a  b ", "C", "x", "y"]) == 25
+@pytest.mark.parametrize("seed", range(5))
+def test_scores_from_sentence_statistics_equal_the_libraries_own(seed, monkeypatch):
+    monkeypatch.setattr("scorers.bleu._CHUNK", 7)
+    rng = random.Random(seed)
+    outputs, *references = (
+        [" ".join(rng.choices("abc", k=rng.randint(0 if side == 0 else 1, 9))) for _ in range(40)]
+        for side in range(4)
+    )
+    tokenised = [[line.split() for line in lines] for lines in zip(*references, strict=True)]
+    expected = 100 * corpus_bleu(tokenised, [line.split() for line in outputs])
+    assert nltk_bleu(outputs, references).value == pytest.approx(expected)
+    assert sacre_bleu(outputs, references).value == pytest.approx(
+        sacrebleu.corpus_bleu(outputs, references).score
+    )
+    assert chrf(outputs, references).value == pytest.approx(sacrebleu.corpus_chrf(outputs, references).score)
+
+
+def test_li_bleu_matches_a_sum_on_paper():
+    # Without "Z", the first has precisions 4/5, 3/4, 2/3 and 1/2. The second matches wholly but is a third as
+    # long as its reference. The third is empty.
+    score = li_bleu(["a b Z c d e", "a b", ""], ["a b c d f", "a b c d e f", "a"], known=set("abcdef"))
+    assert score.value == pytest.approx(100 * (0.2**0.25 + exp(-1) + 0) / 3)
+
+
+def test_a_mismatch_in_tokenisation_is_noticed_and_can_be_ignored():
+    raw, tokenised = ["It wasn't very good, he's sure."], ["it was n't very good , he 's sure ."]
+    assert "outputs look tokenised" in mismatch(tokenised, [raw])
+    assert "references look tokenised" in mismatch(raw, [raw, tokenised])
+    assert mismatch(raw, [raw]) is None
+    assert sacre_bleu(tokenised, [raw]).value < 50 < 99.9 < normalised_bleu(tokenised, [raw]).value

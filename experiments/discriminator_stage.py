@@ -1,0 +1,93 @@
+"""The first training stage: a frozen discriminator, trained here or taken from another run."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import torch
+from filelock import FileLock
+
+from datamodules.modules import DiscriminatorData
+from datamodules.tokenised import TokenisedCorpus
+from experiments.fitting import fit
+from experiments.run_folder import RunFolder
+from experiments.stages import Record, is_done, read_record, run_once
+from experiments.style_config import StyleExperiment
+from experiments.tracking import Tracker
+from lightning_modules.discriminators import DISCRIMINATORS, Discriminator, load_discriminator
+from lightning_modules.model_folder import StyleModel
+from restyle_io.atomic import atomic_path
+from restyle_io.messages import say
+
+STAGE = "discriminator"
+_FILE = "discriminator.safetensors"
+
+
+def frozen_discriminator(
+    config: StyleExperiment,
+    model: StyleModel,
+    corpus: TokenisedCorpus,
+    folder: RunFolder,
+    tracker: Tracker,
+    seconds: float,
+) -> Discriminator:
+    settings = config.discriminator
+    trained_for = _digest(model.styles, sorted(model.subwords.tokenizer.get_vocab().items()))
+
+    def train(checkpoint: Path) -> Record:
+        torch.manual_seed(config.seed)
+        known = corpus.commonest(least=2)[: settings.vocabulary]
+        stage = DISCRIMINATORS[settings.kind](settings, known, model.generator.config["vocab_size"])
+        data = DiscriminatorData(
+            corpus, settings.batch_tokens, settings.epochs, settings.max_steps, config.seed
+        )
+        return fit(
+            STAGE,
+            stage,
+            data,
+            config,
+            tracker,
+            checkpoint=checkpoint,
+            seconds=seconds,
+            keep=lambda: stage.save(checkpoint.with_name(_FILE), trained_for),
+        )
+
+    def copy_from(other: Path) -> Record:
+        load_discriminator(other / _FILE, settings.kind, trained_for)
+        with atomic_path(folder.checkpoints / _FILE) as partial:
+            shutil.copyfile(other / _FILE, partial)
+        return read_record(other, STAGE)
+
+    def obtain(checkpoint: Path) -> Record:
+        if settings.reuse:
+            return _reused(RunFolder(settings.reuse).checkpoints, copy_from)
+        if not settings.shared:
+            return train(checkpoint)
+        wanted = asdict(replace(settings, shared=None)), config.train.max_minutes, trained_for
+        home = (
+            Path(settings.shared).expanduser()
+            / _digest(wanted, corpus.sentences(0), corpus.sentences(1))[:16]
+        )
+        home.mkdir(parents=True, exist_ok=True)
+        with FileLock(home / ".lock"):  # of several trials at once, one trains and the others wait
+            if is_done(home, STAGE):
+                return _reused(home, copy_from)
+            run_once(home, STAGE, train)
+            return copy_from(home)
+
+    run_once(folder.checkpoints, STAGE, obtain)
+    return load_discriminator(folder.checkpoints / _FILE, settings.kind, trained_for)
+
+
+def _reused(other: Path, copy_from: Callable[[Path], Record]) -> Record:
+    """It has its accuracy, and has cost this run no time."""
+    record = Record(best=copy_from(other).best)
+    say(f"Discriminator: reused from {other}.")
+    return record
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()

@@ -1,0 +1,29 @@
+"""A scored set's files in `outputs/`: `NAME.txt`, `NAME.input.txt` and `NAME.ref0.txt`, ..."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from restyle_io.lines import read_parallel, write_lines
+
+
+class Outputs(NamedTuple):
+    inputs: Sequence[str]
+    outputs: Sequence[str]
+    references: Sequence[Sequence[str]]
+
+    def write(self, folder: Path, name: str) -> None:
+        write_lines(folder / f"{name}.txt", self.outputs)
+        write_lines(folder / f"{name}.input.txt", self.inputs)
+        for number, lines in enumerate(self.references):
+            write_lines(folder / f"{name}.ref{number}.txt", lines)
+
+    @classmethod
+    def read(cls, folder: Path, name: str) -> "Outputs":
+        paths = [
+            folder / f"{name}.input.txt",
+            folder / f"{name}.txt",
+            *sorted(folder.glob(f"{name}.ref*.txt")),
+        ]
+        inputs, outputs, *references = read_parallel(paths)
+        return cls(inputs, outputs, references)

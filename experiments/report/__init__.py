@@ -1,0 +1,1 @@
+"""`restyle report`: an HTML page, and Markdown and LaTeX tables, from finished runs."""

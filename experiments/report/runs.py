@@ -1,0 +1,111 @@
+"""Finished runs, sorted into the test sets that they share and the systems that they are seeds of."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from experiments.evaluation import PLAIN
+from experiments.loading import Layer, flat_config, load_config, recipe_settings
+from experiments.outputs import Outputs
+from experiments.run_folder import INCIDENTAL, Metrics, RunFolder
+from restyle_io.lines import read_lines
+
+# A time cap may change on resuming, but it does make for another system.
+_NOT_THE_SYSTEM = (
+    "seed",
+    "data.root",
+    "data.valid",
+    "data.test",
+    "discriminator.reuse",
+    *set(INCIDENTAL) - {"train.max_minutes"},
+)
+
+
+@dataclass
+class Run:
+    folder: RunFolder
+    settings: Layer
+    metrics: Metrics
+    test: Outputs
+
+    @classmethod
+    def read(cls, path: Path) -> "Run":
+        folder = RunFolder(path)
+        settings, metrics = flat_config(folder.config()), folder.metrics()
+        evaluation = RunFolder(folder.evaluations / PLAIN)
+        more = evaluation.metrics() if evaluation.finished else {}
+        return cls(folder, settings, more | metrics, Outputs.read(folder.outputs, "test"))
+
+    def curve(self, key: str) -> dict[float, float]:
+        """A logged value by step. A resumed run's later entry for a step replaces its earlier one."""
+        points = {}
+        for line in read_lines(self.folder.history) if self.folder.history.exists() else ():
+            with suppress(ValueError, KeyError):  # a line cut short by a crash, or one about something else
+                entry = json.loads(line)
+                points[entry["step"]] = entry[key]
+        return points
+
+
+@dataclass
+class Comparison:
+    """Runs on one test set, by system."""
+
+    systems: dict[str, list[Run]]
+    varied: list[str]  # the settings that tell the systems apart
+
+    @property
+    def first(self) -> Run:
+        return next(iter(self.systems.values()))[0]
+
+    @property
+    def title(self) -> str:
+        settings = self.first.settings
+        corpus = self.domain or Path(settings["data.root"]).name or "sample"
+        return f"{corpus}: {settings['data.source']} to {settings['data.target']}"
+
+    @property
+    def domain(self) -> str:
+        """The corpus's name in the published tables, if it has one."""
+        settings = self.first.settings
+        return settings["data.domain"] if settings.get("data.layout") in ("gyafc", "sentiment") else ""
+
+
+def comparisons(paths: Sequence[Path]) -> list[Comparison]:
+    """A path is a run, or a folder whose finished runs are meant."""
+    inside = ([file.parent for file in sorted(path.glob("*/metrics.json"))] or [path] for path in paths)
+    by_test_set = defaultdict(list)
+    for run in map(Run.read, dict.fromkeys(path.resolve() for found in inside for path in found)):
+        by_test_set[json.dumps([run.test.inputs, run.test.references])].append(run)
+    return [_compare(runs) for runs in by_test_set.values()]
+
+
+def _compare(runs: Sequence[Run]) -> Comparison:
+    owns = [_own_settings(run) for run in runs]
+    varied = [
+        key
+        for key in dict.fromkeys(key for own in owns for key in own)
+        if len({str(run.settings[key]) for run in runs if key in run.settings}) > 1
+    ]
+    systems = defaultdict(list)
+    one_recipe = len({run.settings.get("recipe") for run in runs} - {None}) == 1
+    for run, own in zip(runs, owns, strict=True):
+        shown = [
+            f"{key}={run.settings[key]}" for key in varied if key in (run.settings if one_recipe else own)
+        ]
+        systems[", ".join([run.settings.get("recipe", run.settings["kind"]), *shown])].append(run)
+    return Comparison(dict(systems), varied)
+
+
+def _own_settings(run: Run) -> list[str]:
+    """The keys that describe the system, less those that merely follow from its recipe."""
+    keys = [
+        key for key in run.settings if not key.startswith(_NOT_THE_SYSTEM) and key not in ("kind", "recipe")
+    ]
+    if "recipe" not in run.settings:
+        return keys
+    implied = flat_config(load_config("style", [f"recipe={run.settings['recipe']}"]))
+    set_by_recipe = recipe_settings(run.settings["recipe"])
+    return [key for key in keys if key not in set_by_recipe or run.settings[key] != implied[key]]
