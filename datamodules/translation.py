@@ -12,7 +12,7 @@ from datamodules.files import Reader, existing
 from datamodules.folder import extra_unlabeled, read_folder
 from datamodules.iwslt import read_iwslt
 from restyle_io.errors import UserError
-from restyle_io.lines import read_lines
+from restyle_io.lines import read_parallel
 
 SAMPLE = Path(__file__).parent / "sample_mt"
 
@@ -48,14 +48,8 @@ def read_annotations(corpus: Corpus, given: str, key: str, encoding: str) -> lis
     """From a file that is line-parallel with the training file, each training pair's line and its place."""
     path = existing(given, key)
     corpus.files.append(path)
-    lines, needed = read_lines(path, encoding), max(corpus.train.lines)
-    origin = Path(corpus.train.origin)
-    # Pairs that were skipped or split off still have their lines, so the training file gives the limit.
-    most = len(read_lines(origin, encoding))
-    if len(lines) < needed or any(line.strip() for line in lines[most:]):
-        raise UserError(
-            f"{path} has {len(lines):,} lines but {origin} has {most:,}. They must match line for line."
-        )
+    # Pairs that were skipped or split off still have their lines, so the training file gives the length.
+    _, lines = read_parallel([Path(corpus.train.origin), path], encoding)
     return [(lines[number - 1], f"{path}, line {number}") for number in corpus.train.lines]
 
 

@@ -20,28 +20,26 @@ class ModelConfig:
 
 @dataclass
 class DecodeConfig:
-    """Whatever is left unset, up to `length_penalty`, is tuned on the validation set."""
-
     reorder: Reorder | None = None
-    """Which side is permuted."""
+    """Which side is permuted: `none`, `source`, `target` or `both`. Tuned if unset."""
     constraint: Constraint | None = None
-    """The permutation automaton."""
+    """The permutation automaton: `local`, `ibm` or `inverse-ibm`. Tuned if unset."""
     source_window: int | None = None
-    """P for perm(F)."""
+    """P for perm(F). Tuned if unset."""
     target_window: int | None = None
-    """P for the permutations of the n-best."""
+    """P for the permutations of the n-best. Tuned if unset."""
     insertion_penalty: float | None = None
-    """W: the cost of each word written. A negative one makes output longer."""
+    """W: the cost of each word written. A negative one makes output longer. Tuned if unset."""
     lexical_weight: float | None = None
-    """The weight of each tuple's word-for-word probabilities; 0 leaves the joint model alone."""
+    """The weight of each tuple's word-for-word probabilities, beside the joint model's 1. Tuned if unset."""
     source_jump: float | None = None
-    """The cost of each position that perm(F) jumps."""
+    """The cost of each position that perm(F) jumps. Tuned if unset."""
     target_jump: float | None = None
-    """The cost of each position that the permutation of the n-best jumps."""
+    """The cost of each position that the permutation of the n-best jumps. Tuned if unset."""
     lm_weight: float | None = None
-    """The weight of the target language model."""
+    """The weight of the target language model. Tuned if unset."""
     length_penalty: float | None = None
-    """The cost of each word when the reordered n-best are compared."""
+    """The cost of each word when the reordered n-best are compared. Tuned if unset."""
     beam: int = 20
     """Hypotheses kept for each number of words covered. 0 turns pruning off."""
     target_beam: int = 6

@@ -116,15 +116,16 @@ def _fill(problem: _Problem, scorer: _Scorer, memory: Stacks) -> bool:
     offer(memory, 0, (0, 0, 0, tuple_state, word_state), (cost, problem.remaining[0], NONE, NONE), False)
     for covered in range(problem.length):
         for rank in range(survivors(memory, covered)):
-            if memory.used[0] + len(problem.options) >= len(memory.hypotheses):
-                return False
             index = memory.ranked[rank]
             gap, ahead = memory.hypotheses[index]["gap"], memory.hypotheses[index]["ahead"]
-            for offset in range(
-                min(horizon(settings.constraint, settings.window, ahead), problem.length - gap)
+            stop = min(gap + horizon(settings.constraint, settings.window, ahead), problem.length)
+            if memory.used[0] + problem.first_option[stop] - problem.first_option[gap] >= len(
+                memory.hypotheses
             ):
-                if not ahead >> offset & 1:
-                    _expand(problem, scorer, memory, covered, index, gap + offset)
+                return False
+            for start in range(gap, stop):
+                if not ahead >> (start - gap) & 1:
+                    _expand(problem, scorer, memory, covered, index, start)
     return True
 
 

@@ -1,5 +1,6 @@
 """A trained system: text in, text out."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
@@ -7,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from datamodules.lattices import Lattice
-from fst.arrays import Vocabulary
+from fst.arrays import UNK, Vocabulary
 from fst.compose import Source
 from fst.config import Decoding
 from fst.decode import decode
@@ -18,6 +19,7 @@ from fst.text import Tokenizer
 from fst.transducer import Transducer
 
 Item = TypeVar("Item")
+_LONG_NUMBER = re.compile(r"[0-9][0-9.,:/-]+[0-9]")
 _BATCH_CHARACTERS = 40_000
 
 
@@ -50,7 +52,9 @@ class System:
         known = self.languages.target_words
         # A word that the target side has never seen gets an id past the vocabulary's end.
         passes_as = [known.ids.get(token, len(known) + index) for index, token in enumerate(inputs.tokens)]
-        reads_as = self.languages.source_words.encode(inputs.tokens)
+        # One bad link would change a year or a price, so long numbers pass through even if they are known.
+        ids = self.languages.source_words.ids
+        reads_as = [UNK if _LONG_NUMBER.fullmatch(token) else ids.get(token, UNK) for token in inputs.tokens]
         source = Source(
             inputs.acceptors, np.array(reads_as, int), np.array(passes_as, int), inputs.are_lattices
         )

@@ -169,6 +169,11 @@ def test_a_users_links_and_weights_decide_the_model(tmp_path):
     assert restyle.load(run).translate(["a", "b", "c", "d"]) == ["y", "x", "w", "d"]
 
 
+def test_a_long_number_passes_through_even_if_training_changed_it(tmp_path):
+    run = train_on(tmp_path, {"train.f": ["1990", "4"], "train.e": ["born", "for"]}, "decode.reorder=none")
+    assert restyle.load(run).translate(["1990", "4"]) == ["1990", "for"]
+
+
 def test_unlabeled_target_text_teaches_the_word_order(tmp_path):
     files = {"train.f": ["p", "q"], "train.e": ["u", "v"], "unlabeled.e": ["v u", "v u w", "w v u"]}
     run = train_on(tmp_path, files, "decode.reorder=target", "decode.target_jump=0")
@@ -220,7 +225,7 @@ def test_iwslt_outputs_keep_their_ids(tmp_path, files, output, ids):
     ("setting", "lines", "message"),
     [
         ("data.weights=given", ["1", "1,5"], "given, line 2: '1,5' is not a weight"),
-        ("data.weights=given", ["1"], "has 1 lines but .* has 2"),
+        ("data.weights=given", ["1"], "has 2 lines but given has 1"),
         ("data.weights=given", ["1", "1", "1"], "has 3 lines but .* has 2"),
         ("data.weights=given", ["0", "0"], "No pair"),
         ("data.alignments=given", ["0-0", "0-1"], "given, line 2: link 0-1 lies outside"),
