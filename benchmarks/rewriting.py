@@ -61,7 +61,13 @@ def best_peer(model: Path, converted: Path, load: Load, lines: Sequence[str]) ->
 def measure(
     run: Path, converted: Path, load: Load, lines: list[str], references: list[list[str]], repeats: int
 ) -> dict[str, float]:
-    same = (f"decode.beam={load.beam}", "decode.length_penalty=1", "decode.protect=false", "device=cpu")
+    same = (
+        f"decode.beam={load.beam}",
+        "decode.length_penalty=1",
+        "decode.protect=false",
+        "decode.fidelity=0",
+        "device=cpu",
+    )
     systems: dict[str, Rewrite] = {
         "restyle": restyle.load(run, *same).rewrite,
         "ctranslate2": best_peer(run / "model", converted, load, lines[: 200 if load.beam == 1 else 40]),

@@ -32,6 +32,18 @@ class JointBatch:
     pairs: Examples
     unlabeled: Labeled | None
 
+    @property
+    def tokens(self) -> int:
+        """How many tokens its losses cover."""
+        return sum(map(len, self.pairs.targets + (self.unlabeled.sentences if self.unlabeled else [])))
+
+    def share(self, rank: int, size: int) -> "JointBatch":
+        """What process `rank` of `size` works on. It may have no pairs."""
+        mine, pairs, unlabeled = slice(rank, None, size), self.pairs, self.unlabeled
+        unlabeled = unlabeled and Labeled(unlabeled.sentences[mine], unlabeled.styles[mine])
+        pairs = Examples(pairs.sources[mine], pairs.targets[mine], pairs.styles[mine])
+        return JointBatch(pairs, unlabeled if unlabeled and unlabeled.sentences else None)
+
 
 def fill(order: Sequence[int], lengths: Sequence[float], budget: float) -> list[list[int]]:
     """Cut `order` into batches of at most `budget` tokens. A longer sentence is a batch by itself."""

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from datamodules.corpus import Corpus
+from datamodules.lexicon import words_of
 from datamodules.sentences import FULL_STOP
 from datamodules.spans import holds, literal_spans, protected_spans
 
@@ -25,14 +26,16 @@ class Habits:
     most_tokens: int = 96  # a longer sentence is rewritten in parts
     # Spans that the corpus itself rewrites, such as "2": on the way to the source style, and to the target.
     changeable: list[list[str]] = field(default_factory=lambda: [[], []])
+    # Whether lines in capitals become ordinary ones, on the same two ways. Models read lower case far better.
+    calms: list[bool] = field(default_factory=lambda: [False, False])
 
     def conform(self, text: str) -> str:
-        """Lower-case and tokenise `text` if the corpus does. Literal spans stay as they are."""
-        parts, start = [], 0
-        for span in literal_spans(text):
-            parts += [self._conform(text[start : span.start()], start > 0), span[0]]
-            start = span.end()
-        return "".join([*parts, self._conform(text[start:], start > 0)])
+        """Lower-case and tokenise `text` if the corpus does."""
+        return _between_literals(text, self._conform)
+
+    def calm(self, text: str, style: int) -> str:
+        shouted = self.calms[style] and _is_shout(text)
+        return _between_literals(text, lambda part, _: part.lower()) if shouted else text
 
     def _conform(self, text: str, follows_span: bool) -> str:
         text = text.lower() if self.lowercase else text
@@ -58,7 +61,26 @@ def observe(corpus: Corpus, input_lengths: Sequence[int]) -> Habits:
         usual_tokens=lengths[len(lengths) * 98 // 100],
         most_tokens=max(64, lengths[-1]),
         changeable=[_changeable(*reversed(pairs)), _changeable(*pairs)],
+        calms=[_calms(*reversed(pairs)), _calms(*pairs)],
     )
+
+
+def _between_literals(text: str, change: Callable[[str, bool], str]) -> str:
+    """Change all but the literal spans. `change` is also told whether its part follows one."""
+    parts, start = [], 0
+    for span in literal_spans(text):
+        parts += [change(text[start : span.start()], start > 0), span[0]]
+        start = span.end()
+    return "".join([*parts, change(text[start:], start > 0)])
+
+
+def _is_shout(text: str) -> bool:
+    return sum(map(str.isupper, text)) > 4 * sum(map(str.islower, text)) and len(text.split()) > 2
+
+
+def _calms(sources: Sequence[str], targets: Sequence[str]) -> bool:
+    answers = [target for source, target in zip(sources, targets, strict=True) if _is_shout(source)]
+    return len(answers) > 4 * sum(map(_is_shout, answers)) + 2
 
 
 def _spread(sentences: list[str]) -> list[str]:
@@ -71,11 +93,14 @@ def _prefers(text: str, this: str | re.Pattern[str], that: str | re.Pattern[str]
 
 
 def _changeable(sources: Sequence[str], targets: Sequence[str]) -> list[str]:
-    """Spans that go missing at least twice, and in at least a quarter of the pairs that hold them."""
-    seen: Counter[str] = Counter()
-    lost: Counter[str] = Counter()
+    """Spans that go missing from a quarter of the pairs that hold them, and the capitalised forms of words
+    that nearly always do: "Wat" is no name."""
+    spans, lost, words, gone = (Counter[str]() for _ in range(4))
     for source, target in zip(sources, targets, strict=True):
-        spans = {span[0] for span in protected_spans(source)}
-        seen.update(spans)
-        lost.update(span for span in spans if not holds(target, span))
-    return sorted(span for span, count in lost.items() if count >= max(2, seen[span] / 4))
+        found = {span[0] for span in protected_spans(source)}
+        spans.update(found)
+        lost.update(span for span in found if not holds(target, span))
+        words.update(own := words_of(source))
+        gone.update(own - words_of(target))
+    spellings = {w.title() for w, n in gone.items() if w.isalpha() and n >= max(3, _USUAL * words[w])}
+    return sorted(spellings | {span for span, count in lost.items() if count >= max(2, spans[span] / 4)})

@@ -5,6 +5,7 @@ import json
 import shutil
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -12,10 +13,12 @@ from filelock import FileLock
 
 from datamodules.modules import DiscriminatorData
 from datamodules.tokenised import TokenisedCorpus
+from experiments import cluster
 from experiments.fitting import fit
 from experiments.run_folder import RunFolder
 from experiments.stages import Record, is_done, read_record, run_once
 from experiments.style_config import StyleExperiment
+from experiments.supervisor import Supervisor
 from experiments.tracking import Tracker
 from lightning_modules.discriminators import DISCRIMINATORS, Discriminator, load_discriminator
 from lightning_modules.model_folder import StyleModel
@@ -31,7 +34,7 @@ def frozen_discriminator(
     model: StyleModel,
     corpus: TokenisedCorpus,
     folder: RunFolder,
-    tracker: Tracker,
+    tracker: Tracker | None,
     seconds: float,
 ) -> Discriminator:
     settings = config.discriminator
@@ -44,21 +47,13 @@ def frozen_discriminator(
         data = DiscriminatorData(
             corpus, settings.batch_tokens, settings.epochs, settings.max_steps, config.seed
         )
-        return fit(
-            STAGE,
-            stage,
-            data,
-            config,
-            tracker,
-            checkpoint=checkpoint,
-            seconds=seconds,
-            keep=lambda: stage.save(checkpoint.with_name(_FILE), trained_for),
-        )
+        keep = partial(stage.save, checkpoint.with_name(_FILE), trained_for)
+        return fit(Supervisor(STAGE, stage, config, tracker, checkpoint, seconds, keep), data)
 
     def copy_from(other: Path) -> Record:
         load_discriminator(other / _FILE, settings.kind, trained_for)
-        with atomic_path(folder.checkpoints / _FILE) as partial:
-            shutil.copyfile(other / _FILE, partial)
+        with atomic_path(folder.checkpoints / _FILE) as copy:
+            shutil.copyfile(other / _FILE, copy)
         return read_record(other, STAGE)
 
     def obtain(checkpoint: Path) -> Record:
@@ -78,7 +73,9 @@ def frozen_discriminator(
             run_once(home, STAGE, train)
             return copy_from(home)
 
-    run_once(folder.checkpoints, STAGE, obtain)
+    if cluster.is_first():
+        run_once(folder.checkpoints, STAGE, obtain)
+    cluster.from_first(None)
     return load_discriminator(folder.checkpoints / _FILE, settings.kind, trained_for)
 
 

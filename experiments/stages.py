@@ -24,6 +24,10 @@ def is_done(checkpoints: Path, name: str) -> bool:
     return (checkpoints / f"{name}.json").exists()
 
 
+def checkpoint_file(checkpoints: Path, name: str) -> Path:
+    return checkpoints / f"{name}.ckpt"
+
+
 def read_record(checkpoints: Path, name: str) -> Record:
     """An empty record for a stage that has not run."""
     path = checkpoints / f"{name}.json"
@@ -35,7 +39,7 @@ def read_record(checkpoints: Path, name: str) -> Record:
 
 def run_once(checkpoints: Path, name: str, stage: Callable[[Path], Record]) -> None:
     """Run a stage unless it is done. Its checkpoint, several times the model's size, then goes."""
-    checkpoint = checkpoints / f"{name}.ckpt"
+    checkpoint = checkpoint_file(checkpoints, name)
     if not is_done(checkpoints, name):
         write_json(checkpoints / f"{name}.json", asdict(stage(checkpoint)))
     checkpoint.unlink(missing_ok=True)

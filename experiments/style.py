@@ -6,8 +6,10 @@ from typing import Any
 from datamodules.corpus import Corpus
 from datamodules.files import existing
 from datamodules.reading import read_corpus
+from experiments import cluster
 from experiments.outputs import Outputs
 from experiments.run_folder import Metrics, RunFolder
+from experiments.stages import is_done
 from experiments.style_config import StyleExperiment
 from experiments.style_summary import summary
 from restyle_io.messages import say
@@ -18,13 +20,21 @@ _SHOWN = 6
 def train(config: StyleExperiment) -> RunFolder:
     """Read and check everything first, so that a mistake stops the run before any model loads."""
     corpus = read_corpus(config.data, config.seed)
-    with RunFolder(config.run.dir).claim(config, corpus.files) as folder:
-        if folder.finished:
-            say(f"{folder.path} is already finished.")
-        else:
-            if config.discriminator.reuse:
-                existing(config.discriminator.reuse, "discriminator.reuse")
-            _train_and_score(config, corpus, folder)
+    folder = RunFolder(config.run.dir)
+    if config.discriminator.reuse and not is_done(folder.checkpoints, "discriminator"):
+        existing(config.discriminator.reuse, "discriminator.reuse")
+    with cluster.connected():
+        if not cluster.is_first():
+            _help_to_train(config, corpus, folder)
+            return folder
+        with folder.claim(config, corpus.files):
+            untrained = cluster.from_first(
+                not folder.finished and not is_done(folder.checkpoints, "generator")
+            )
+            if folder.finished:
+                say(f"{folder.path} is already finished.")
+            else:
+                _train_and_score(config, corpus, folder, untrained)
     test = Outputs.read(folder.outputs, "test")
     for before, after in zip(test.inputs, test.outputs[:_SHOWN], strict=False):
         say(f"  before: {before}\n  after:  {after}")
@@ -41,13 +51,22 @@ def evaluate(config: StyleExperiment, folder: RunFolder, outputs: Path, fluency_
 
 
 # The imports below take seconds, so they wait until the input has proved sound.
-def _train_and_score(config: StyleExperiment, corpus: Corpus, folder: RunFolder) -> None:
-    from experiments.style_scoring import train_judge
+def _help_to_train(config: StyleExperiment, corpus: Corpus, folder: RunFolder) -> None:
     from experiments.style_training import train_models
+
+    if cluster.from_first(False):  # whether the first process finds the generator untrained
+        train_models(config, corpus, folder, None)
+
+
+def _train_and_score(config: StyleExperiment, corpus: Corpus, folder: RunFolder, untrained: bool) -> None:
+    from experiments.style_scoring import train_judge
+    from experiments.style_training import train_models, training_metrics
     from experiments.tracking import track
 
     with track(config, folder) as tracker:
-        metrics = train_models(config, corpus, folder, tracker)
+        if untrained:
+            train_models(config, corpus, folder, tracker)
+        metrics = training_metrics(corpus, folder)
         judge, metrics["judge/accuracy"] = train_judge(corpus, (config.data.source, config.data.target))
         judge.save(folder.judge)
         metrics |= _score(config, corpus, folder, folder.outputs)

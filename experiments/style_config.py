@@ -24,6 +24,7 @@ _RANGES = {
     (_TINY, 1): "loss.forward_weight train.reverse_share",
     (0, 0.99): "loss.label_smoothing train.unlabeled_start train.warmup train.dropout",
     (2, 500): "data.max_tokens",
+    (0, 10): "decode.fidelity",
     (1, 200): "decode.beam",
     (256, math.inf): "decode.shortlist",
     (-10, 10): "decode.length_penalty",

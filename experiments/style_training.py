@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -9,13 +10,16 @@ import torch
 
 from datamodules.corpus import Corpus
 from datamodules.habits import observe
+from datamodules.lexicon import learn_lexicon
 from datamodules.modules import JointData
 from datamodules.tokenised import TokenisedCorpus, tokenise
+from experiments import cluster
 from experiments.discriminator_stage import frozen_discriminator
 from experiments.fitting import fit
 from experiments.run_folder import Metrics, RunFolder
-from experiments.stages import Record, is_done, read_record, run_once
+from experiments.stages import Record, checkpoint_file, read_record, run_once
 from experiments.style_config import StyleExperiment
+from experiments.supervisor import Supervisor
 from experiments.tracking import Tracker
 from lightning_modules.config import SCRATCH
 from lightning_modules.discriminators import Discriminator
@@ -30,30 +34,31 @@ _DISCRIMINATOR_SHARE = 0.2  # of `train.max_minutes`, at most
 _WATCHED = 64  # validation sentences decoded at each validation
 
 
-def train_models(config: StyleExperiment, corpus: Corpus, folder: RunFolder, tracker: Tracker) -> Metrics:
-    """Leave the best generator in `folder.model`. A stage that an earlier start finished is skipped."""
-    if not is_done(folder.checkpoints, "generator"):
-        config = _fit_to(corpus, config)
-        model, tokenised = _start(config, corpus)
-        seconds = 60 * (config.train.max_minutes or math.inf)
-        discriminator = None
-        if config.loss.disc_weight:
-            discriminator = frozen_discriminator(
-                config, model, tokenised, folder, tracker, _DISCRIMINATOR_SHARE * seconds
-            )
-        seconds -= read_record(folder.checkpoints, "discriminator").seconds
-        _train_generator(config, model, discriminator, tokenised, folder, tracker, max(seconds, 1e-3))
-    judge, writer = (
-        read_record(folder.checkpoints, "discriminator"),
-        read_record(folder.checkpoints, "generator"),
-    )
-    metrics: Metrics = {"train/steps": writer.steps, "train/minutes": (judge.seconds + writer.seconds) / 60}
-    metrics["train/steps_per_second"] = writer.steps / writer.step_seconds
-    metrics |= {f"discriminator/{key}": value for key, value in (judge.best or {}).items()}
-    metrics["valid/loss"] = (writer.best or {})["valid/loss"]
-    return metrics | (
-        {"valid/perplexity": math.exp(metrics["valid/loss"])} if corpus.valid[0].references else {}
-    )
+def train_models(config: StyleExperiment, corpus: Corpus, folder: RunFolder, tracker: Tracker | None) -> None:
+    """Leave the best generator in `folder.model`. Of several processes, only the first has a tracker."""
+    config = _fit_to(corpus, config)
+    model, tokenised = _start(config, corpus)
+    seconds = 60 * (config.train.max_minutes or math.inf)
+    discriminator = None
+    if config.loss.disc_weight:
+        discriminator = frozen_discriminator(
+            config, model, tokenised, folder, tracker, _DISCRIMINATOR_SHARE * seconds
+        )
+    seconds -= read_record(folder.checkpoints, "discriminator").seconds
+    _train_generator(config, model, discriminator, tokenised, folder, tracker, max(seconds, 1e-3))
+
+
+def training_metrics(corpus: Corpus, folder: RunFolder) -> Metrics:
+    first, second = (read_record(folder.checkpoints, name) for name in ("discriminator", "generator"))
+    loss = (second.best or {})["valid/loss"]
+    metrics = {
+        "train/steps": second.steps,
+        "train/minutes": (first.seconds + second.seconds) / 60,
+        "train/steps_per_second": second.steps / second.step_seconds,
+        "valid/loss": loss,
+    }
+    metrics |= {"valid/perplexity": math.exp(loss)} if corpus.valid[0].references else {}
+    return metrics | {f"discriminator/{key}": value for key, value in (first.best or {}).items()}
 
 
 def _fit_to(corpus: Corpus, config: StyleExperiment) -> StyleExperiment:
@@ -85,7 +90,9 @@ def _start(config: StyleExperiment, corpus: Corpus) -> tuple[StyleModel, Tokenis
     habits = observe(corpus, [len(ids) for ids in tokenised.inputs[1]])
     both_ways = config.loss.forward_weight < 1 or config.loss.cycle_weight > 0
     writes = styles if both_ways else styles[1:]
-    return StyleModel(generator, subwords, styles, writes, habits, tokenised.commonest()), tokenised
+    sides = corpus.train.source, corpus.train.target
+    lexicons = [learn_lexicon(sides[1 - style], sides[style], subwords) for style in (0, 1)]
+    return StyleModel(generator, subwords, styles, writes, habits, tokenised.commonest(), lexicons), tokenised
 
 
 def _train_generator(
@@ -94,7 +101,7 @@ def _train_generator(
     discriminator: Discriminator | None,
     corpus: TokenisedCorpus,
     folder: RunFolder,
-    tracker: Tracker,
+    tracker: Tracker | None,
     seconds: float,
 ) -> None:
     loss, train = config.loss, config.train
@@ -123,16 +130,11 @@ def _train_generator(
         return bleu | {"valid/sample_copy_rate": copy_rate(inputs, outputs).value}
 
     def run(checkpoint: Path) -> Record:
-        return fit(
-            "generator",
-            stage,
-            data,
-            config,
-            tracker,
-            checkpoint=checkpoint,
-            seconds=seconds,
-            keep=lambda: model.save(folder.model, config.decode),
-            more_metrics=watch,
-        )
+        keep = partial(model.save, folder.model, config.decode)
+        supervisor = Supervisor("generator", stage, config, tracker, checkpoint, seconds, keep, watch)
+        return fit(supervisor, data, together=True)
 
-    run_once(folder.checkpoints, "generator", run)
+    if cluster.is_first():
+        run_once(folder.checkpoints, "generator", run)
+    else:
+        run(checkpoint_file(folder.checkpoints, "generator"))

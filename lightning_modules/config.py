@@ -38,7 +38,7 @@ class DiscriminatorConfig:
     """The peak learning rate."""
     batch_tokens: int = 1024
     """Tokens a step, half from each style."""
-    epochs: float = 2.0
+    epochs: float = 1.5
     """Passes over its text."""
     max_steps: int = 1000
     """A cap on the steps that `epochs` comes to."""
@@ -54,7 +54,7 @@ class LossConfig:
     """w_cycle of Eq. 7."""
     on_parallel: bool = False
     """Section 5.2: the two losses above also use the parallel sentences. Implied without unlabeled text."""
-    relaxation: Literal["straight-through", "expected"] = "straight-through"
+    relaxation: Literal["straight-through", "expected"] = "expected"
     """What carries their gradient: the tokens with their probabilities' gradient, or expected embeddings."""
     label_smoothing: float = 0.1
     """Applies to the translation and cycle losses."""
@@ -62,7 +62,7 @@ class LossConfig:
 
 @dataclass
 class TrainConfig:
-    epochs: float = 3.0
+    epochs: float = 3.5
     """Passes over the training pairs; a small corpus gets more, to make 100 steps."""
     steps: int | None = None
     """Optimiser steps, in place of `epochs`."""
@@ -70,9 +70,9 @@ class TrainConfig:
     """A cap over all training stages. The learning rate decays in time to meet it."""
     batch_tokens: int = 400
     """Tokens a side in a step's pairs, and in its unlabeled sentences."""
-    reverse_share: float = 0.25
+    reverse_share: float = 0.15
     """The share of pairs that also train the reverse direction, weighted to stand for all of them."""
-    unlabeled_every: int = 12
+    unlabeled_every: int = 20
     """The discriminator and cycle losses join one step in this many."""
     unlabeled_start: float = 0.3
     """The share of training that passes before they first do."""
@@ -90,7 +90,7 @@ class TrainConfig:
     """Keep a pretrained model's token embeddings, which are also its output layer, as they are."""
     shortlist: int | None = 3000
     """The softmax covers this many common tokens, the batch's own, and a sample of the rest. None: all."""
-    validations: int = 3
+    validations: int = 2
     """How many times to validate, evenly spaced."""
     patience: int = 3
     """Stop after this many validations without a better model."""
@@ -104,10 +104,12 @@ class TrainConfig:
 class DecodeConfig:
     beam: int = 5
     """The beam size; 1 is greedy."""
-    length_penalty: float = 1.0
+    length_penalty: float = 2.0
     """Hypotheses rank by log-probability over length to this power, so more gives longer output."""
     prune: float | None = 4.0
     """Drop a hypothesis whose log-probability is this far below the best one's. None: keep all."""
+    fidelity: float = 0.3
+    """How much to favour tokens that the input's words led to in the training pairs. It curbs invention."""
     shortlist: int | None = 12000
     """Write only this many common tokens, and those of the input's words. None: the whole vocabulary."""
     precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"

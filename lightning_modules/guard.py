@@ -2,10 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
 
 from datamodules.spans import holds, protected_spans
+
+_JUDGED_BY_LENGTH = 10  # words; a shorter sentence may fairly shrink by half
 
 
 @dataclass
@@ -13,31 +16,35 @@ class Guard:
     changeable: set[str]
     protect: bool  # if not, it only refuses empty and garbled outputs
 
-    def accepts(self, text: str, output: str) -> bool:
-        if not output or output.count("\ufffd") > text.count("\ufffd"):  # half of a character's bytes
-            return False
-        spans = Counter(span[0] for span in self._spans(text))
-        return all(holds(output, span) >= min(times, holds(text, span)) for span, times in spans.items())
+    def choose(self, text: str, outputs: Iterable[str]) -> str | None:
+        """The first output that is whole."""
+        return next((output for output in outputs if self._is_whole(text, output)), None)
 
-    def mask(self, text: str) -> tuple[str, dict[str, str]]:
-        """The text with a plain number standing in for each span, and the span behind each stand-in."""
+    def mask(self, text: str, failed: str) -> tuple[str, dict[str, str]]:
+        """The text with a plain number for each span that `failed` lost, and the span behind each number."""
         free = (n for n in map(str, count(171, 47)) if n not in text and n not in self.changeable)
         parts, behind, start = [], {}, 0
-        for span in self._spans(text):
+        for span in self._lost(text, failed):
             stand_in = next(free)
             behind[stand_in] = span[0]
             parts += [text[start : span.start()], stand_in]
             start = span.end()
         return "".join([*parts, text[start:]]), behind
 
-    def _spans(self, text: str) -> list[re.Match[str]]:
-        spans = protected_spans(text) if self.protect else []
-        return [span for span in spans if span[0] not in self.changeable]
+    def _is_whole(self, text: str, output: str) -> bool:
+        garbled = output.count("\ufffd") > text.count("\ufffd")  # half of a character's bytes
+        cut_short = self.protect and 2 * len(output.split()) < len(text.split()) >= _JUDGED_BY_LENGTH
+        return bool(output) and not (garbled or cut_short or self._lost(text, output))
+
+    def _lost(self, text: str, output: str) -> list[re.Match[str]]:
+        spans = [span for span in protected_spans(text) if self.protect and span[0] not in self.changeable]
+        times = Counter(span[0] for span in spans)
+        return [span for span in spans if holds(output, span[0]) < min(times[span[0]], holds(text, span[0]))]
 
 
-def unmask(output: str, behind: dict[str, str]) -> str | None:
-    """None unless each stand-in came through exactly once."""
+def unmask(output: str, behind: dict[str, str]) -> str:
+    """Empty unless each stand-in came through exactly once."""
     stand_ins = re.compile("|".join(sorted(behind, key=len, reverse=True)))
     if sorted(stand_ins.findall(output)) != sorted(behind):
-        return None
+        return ""
     return stand_ins.sub(lambda found: behind[found[0]], output)

@@ -36,23 +36,27 @@ class JointTraining(Stage):
     def training_step(self, batch: JointBatch) -> Tensor:
         if self.progress < self.train_config.unlabeled_start:
             batch = JointBatch(batch.pairs, None)
-        loss, terms = self.objective(batch)
-        self.log_dict({f"train/{name}": value for name, value in terms.items()} | {"train/loss": loss})
+        loss, terms = self.objective(batch, self.global_rank, self.trainer.world_size)
+        self.log("train/loss", loss, sync_dist=True)
+        self.log_dict({f"train/{name}": value for name, value in terms.items()})
         return loss
 
-    def objective(self, batch: JointBatch) -> tuple[Tensor, dict[str, Tensor]]:
-        """Eq. 7 over the number of tokens that it covers, and each of its terms for the log."""
-        output = self._output_layer(batch)
-        trans, terms = self.translation_loss(batch.pairs, output)
-        tokens = sum(map(len, batch.pairs.targets))
+    def objective(self, batch: JointBatch, rank: int = 0, size: int = 1) -> tuple[Tensor, dict[str, Tensor]]:
+        """Eq. 7 for each token of the batch, and its terms for the log.
+
+        Each of `size` processes gives the part for its own share, scaled so that their mean is the whole.
+        """
+        output, mine = self._output_layer(batch), batch.share(rank, size)
+        if mine.pairs.sources:
+            trans, terms = self.translation_loss(mine.pairs, output)
+        else:  # DDP expects a gradient from every process
+            trans, terms = 0 * self.translation_loss(batch.pairs, output)[0], {}
         disc = cycle = trans.new_zeros(())
-        if batch.unlabeled:
-            disc, cycle, unlabeled_terms = self.unlabeled_losses(batch.unlabeled, output)
+        if mine.unlabeled:
+            disc, cycle, unlabeled_terms = self.unlabeled_losses(mine.unlabeled, output)
             terms |= unlabeled_terms
-            tokens += sum(map(len, batch.unlabeled.sentences))
-        return losses.total_loss(
-            trans, disc, cycle, self.loss.disc_weight, self.loss.cycle_weight
-        ) / tokens, terms
+        total = losses.total_loss(trans, disc, cycle, self.loss.disc_weight, self.loss.cycle_weight)
+        return total * size / batch.tokens, terms
 
     def translation_loss(self, pairs: Examples, output: OutputLayer) -> tuple[Tensor, dict[str, Tensor]]:
         """L_trans of Eq. 6. Both directions go through the generator in one pass."""

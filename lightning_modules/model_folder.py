@@ -10,10 +10,11 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 
 from datamodules.habits import Habits
+from datamodules.lexicon import Lexicon
 from datamodules.subwords import Subwords
 from lightning_modules.config import DecodeConfig
 from lightning_modules.generator import Generator, SpecialTokens
-from restyle_io.atomic import atomic_path, write_json
+from restyle_io.atomic import atomic_path, write_json, write_text
 from restyle_io.errors import UserError
 
 _WEIGHTS = "model.safetensors"
@@ -27,6 +28,7 @@ class StyleModel:
     writes: list[str]  # the styles that it was trained to write
     habits: Habits
     seen: Sequence[int] = ()  # the tokens of its training text, commonest first
+    lexicons: Sequence[Lexicon] = ({}, {})  # for writing the source style, and the target style
 
     def common_tokens(self, count: int | None) -> list[int]:
         """Those seen in training, then the lowest ids, which in BART are the commonest words."""
@@ -44,8 +46,13 @@ class StyleModel:
 
     def _describe(self, folder: Path, decode: DecodeConfig) -> None:
         config, tokens, tokenizer = self.generator.config, self.generator.tokens, self.subwords.tokenizer
-        card = {"styles": self.styles, "writes": self.writes, "tokens": asdict(tokens)}
-        write_json(folder / "restyle.json", card | {"habits": asdict(self.habits), "seen": list(self.seen)})
+        card = {
+            "styles": self.styles,
+            "writes": self.writes,
+            "tokens": asdict(tokens),
+            "habits": asdict(self.habits),
+        }
+        write_text(folder / "restyle.json", json.dumps(card | {"seen": self.seen, "lexicons": self.lexicons}))
         write_json(folder / "config.json", config)
         beams = {"num_beams": decode.beam, "length_penalty": decode.length_penalty, "early_stopping": True}
         generation = {
@@ -83,8 +90,9 @@ class StyleModel:
             tokens = SpecialTokens(**card["tokens"])
             generator = Generator(config, tokens, load_file(folder / _WEIGHTS)).eval()
             subwords = Subwords(Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes()), tokens.end)
+            habits = Habits(**card["habits"])
             return cls(
-                generator, subwords, card["styles"], card["writes"], Habits(**card["habits"]), card["seen"]
+                generator, subwords, card["styles"], card["writes"], habits, card["seen"], card["lexicons"]
             )
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
             raise UserError(f"{folder} is damaged: {error!r}") from None

@@ -62,10 +62,11 @@ def adapt(
     missing = config["vocab_size"] - len(table)
     table = torch.cat([table, table.new_zeros(missing, table.shape[1])])
     bias = torch.cat([bias, bias.new_full((1, missing), _NEVER)], dim=1)
-    for row in map(tokenizer.token_to_id, new_names):
-        # Near the token that the encoder is used to seeing first, but well apart from each other.
-        table[row] = table[prefix[-1]] + 0.5 * table.std() * torch.randn(table.shape[1])
-        bias[0, row] = _NEVER
+    for name, row, spread in zip(names, directions, (0.7, 0.05), strict=True):
+        if name in new_names:
+            # The main direction starts as the token that the encoder is used to, and the other well apart.
+            table[row] = table[prefix[-1]] + spread * table.std() * torch.randn(table.shape[1])
+            bias[0, row] = _NEVER
     weights |= {"model.shared.weight": table, "final_logits_bias": bias}
 
     special = [row for row, token in tokenizer.get_added_tokens_decoder().items() if token.special]

@@ -105,33 +105,45 @@ class Rewriter:
         return len(self.model.subwords.encode([text])[0])
 
     def _rewrite_safely(self, texts: Sequence[str], style: int) -> list[str]:
-        """Take the best output that keeps every span. If none does, try again with plain numbers standing in
-        for the spans, since models copy those well. If that fails too, the text stays as it was."""
-        outputs = self._best(texts, style)
-        masked = {i: self._guards[style].mask(texts[i]) for i, output in enumerate(outputs) if output is None}
-        masked = {i: (text, spans) for i, (text, spans) in masked.items() if spans}
-        retried = self._best([text for text, _ in masked.values()], style)
-        for (i, (_, spans)), output in zip(masked.items(), retried, strict=True):
-            outputs[i] = output and unmask(output, spans)
-        return [output or text for output, text in zip(outputs, texts, strict=True)]
+        """Where no output is whole, go sentence by sentence. A sentence that still fails stays as it was."""
+        outputs = self._rewrite_whole(texts, style)
+        failed = {i: split_sentences(texts[i]) for i, output in enumerate(outputs) if not output}
+        sentences = [s for parts in failed.values() if len(parts) > 1 for s in parts if _LETTER.search(s)]
+        again = dict(zip(sentences, self._rewrite_whole(sentences, style), strict=True))
+        return [
+            output or "".join(again.get(part) or part for part in failed[i])
+            for i, output in enumerate(outputs)
+        ]
 
-    def _best(self, texts: Sequence[str], style: int) -> list[str | None]:
+    def _rewrite_whole(self, texts: Sequence[str], style: int) -> list[str | None]:
+        """The best whole output. Lost spans get a second try as plain numbers, which models copy well."""
+        guard, found = self._guards[style], self._search(texts, style)
+        outputs = list(map(guard.choose, texts, found))
+        masked = {
+            i: guard.mask(texts[i], found[i][0]) for i, best in enumerate(outputs) if found[i] and not best
+        }
+        masked = {i: (text, behind) for i, (text, behind) in masked.items() if behind}
+        retried = self._search([text for text, _ in masked.values()], style)
+        for (i, (_, behind)), candidates in zip(masked.items(), retried, strict=True):
+            outputs[i] = guard.choose(texts[i], (unmask(candidate, behind) for candidate in candidates))
+        return outputs
+
+    def _search(self, texts: Sequence[str], style: int) -> list[list[str]]:
+        """Each text's finished outputs, best first."""
         generator, subwords = self.model.generator, self.model.subwords
-        sources = subwords.encode(texts)
-        best: list[str | None] = [None] * len(texts)
+        texts = [self.model.habits.calm(text, style) for text in texts]
+        sources, lexicon = subwords.encode(texts), self.model.lexicons[style]
+        outputs: list[list[str]] = [[] for _ in texts]
         budget = _BATCH_TOKENS.get(generator.device.type, _GPU_BATCH_TOKENS)
         for batch in by_length([len(ids) for ids in sources], budget):
             with torch.inference_mode():
-                output = self._shortlist.output_layer([texts[i] for i in batch])
+                layer = self._shortlist.output_layer([texts[i] for i in batch], lexicon, self.decode.fidelity)
                 found = search(
-                    generator, [sources[i] for i in batch], [style] * len(batch), self.decode, output
+                    generator, [sources[i] for i in batch], [style] * len(batch), self.decode, layer
                 )
             for i, hypotheses in zip(batch, found, strict=True):
-                finished = (subwords.decode(ids) for ids in hypotheses if ids[-1] == subwords.end)
-                best[i] = next(
-                    (text for text in finished if self._guards[style].accepts(texts[i], text)), None
-                )
-        return best
+                outputs[i] = [subwords.decode(ids) for ids in hypotheses if ids[-1] == subwords.end]
+        return outputs
 
 
 def _fit(piece: Piece, output: str) -> str:

@@ -1,44 +1,75 @@
-"""A small output layer for rewriting: the common tokens, and for each sentence its own."""
+"""The output layer for rewriting: the common tokens, and for each sentence those that its words call for."""
 
+import math
+import re
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from datamodules.lexicon import ANY_WORD, Lexicon, own_tokens, without_words, words_of
 from datamodules.subwords import Subwords
 from lightning_modules.generator import Generator, OutputLayer
 from lightning_modules.int8 import Int8Linear
+
+_UNFORESEEN = 0.001  # the rate of a token that nothing in the input calls for
+_COMPLETION = 0.3  # the rate of a word that one of the input's could be short for
 
 
 class Shortlist:
     def __init__(self, generator: Generator, subwords: Subwords, common: Sequence[int], int8: bool) -> None:
         self._generator, self._subwords = generator, subwords
-        self._common = set(common)
-        self._ids = torch.tensor(sorted(self._common), device=generator.device)
+        self._columns = {token: column for column, token in enumerate(common)}
+        self._ids = torch.tensor(common, device=generator.device)
         self._project: Callable[[Tensor], Tensor] = (
             Int8Linear(*generator.output_rows(self._ids)) if int8 else self._linear(self._ids)
         )
-
-    def output_layer(self, texts: Sequence[str]) -> OutputLayer:
-        """A sentence may use the tokens of its words in any letter case, and none of its neighbours'."""
-        spellings = [f"{text} {text} {text.title()} {text.lower()} {text.upper()}" for text in texts]
-        # At the start of the output, or after a bracket or a quote, a word has no space before it.
-        spellings = [f"{spelt}\n" + spelt.replace(" ", "\n") for spelt in spellings]
-        own = [set(ids) - self._common for ids in self._subwords.encode(spellings)]
-        extra = sorted(set().union(*own))
-        ids = torch.tensor(extra, dtype=torch.long, device=self._ids.device)
-        barred = torch.tensor(
-            [[token not in its for token in extra] for its in own], dtype=torch.bool, device=ids.device
+        spelt = subwords.tokenizer.decode_batch([[token] for token in common])
+        self._spellings = "".join(
+            f"\n{text.strip().lower()} {token}" for text, token in zip(spelt, common, strict=True)
         )
-        project_extra = self._linear(ids)
+        self._completions = lru_cache(10_000)(self._find_completions)
+
+    def output_layer(self, texts: Sequence[str], lexicon: Lexicon, fidelity: float) -> OutputLayer:
+        """Each logit gains `fidelity` times the log of its token's rate. A sentence gets no other's tokens."""
+        lexicon, fidelity = (
+            (lexicon, fidelity) if lexicon and fidelity else ({}, 0)
+        )  # unsupervised runs have none
+        owns = own_tokens([without_words(text, lexicon) for text in texts], self._subwords)
+        rates = [self._rates(text, own, lexicon) for text, own in zip(texts, owns, strict=True)]
+        extra = sorted(set().union(*rates) - self._columns.keys())
+        columns = {token: len(self._columns) + offset for offset, token in enumerate(extra)}
+        bias = torch.full((len(texts), len(self._columns) + len(extra)), fidelity * math.log(_UNFORESEEN))
+        bias[:, len(self._columns) :] = -torch.inf
+        for row, its in zip(bias, rates, strict=True):
+            places = [self._columns[token] if token in self._columns else columns[token] for token in its]
+            row[places] = fidelity * torch.tensor(list(its.values())).log()
+        ids = torch.tensor(extra, dtype=torch.long, device=self._ids.device)
+        project_extra, bias = self._linear(ids), bias.to(ids.device)
 
         def logits(states: Tensor, sentences: Sequence[int]) -> Tensor:
-            extras = project_extra(states).masked_fill_(barred[list(sentences)], -torch.inf)
-            return torch.cat([self._project(states), extras], dim=1)
+            return torch.cat([self._project(states), project_extra(states)], dim=1) + bias[list(sentences)]
 
         return OutputLayer(torch.cat([self._ids, ids]), logits)
+
+    def _rates(self, text: str, own: set[int], lexicon: Lexicon) -> dict[int, float]:
+        rates = dict.fromkeys(own, 1.0)
+        for word in words_of(text) | {ANY_WORD} if lexicon else ():
+            for token, rate in (*lexicon.get(word, ()), *self._completions(word)):
+                rates[token] = max(rate, rates.get(token, _UNFORESEEN))
+        return rates
+
+    def _find_completions(self, word: str) -> list[tuple[int, float]]:
+        """Common words with this one's first letter, and its other letters in order: "weekend" for "wkend"."""
+        if not 3 <= len(word) <= 20:
+            return []
+        letters = "".join(f"[^{re.escape(letter)} ]*+{re.escape(letter)}" for letter in word[1:])
+        found = re.findall(
+            rf"\n{re.escape(word[0])}{letters}(?:\w+|(?<!\n{re.escape(word)})) (\d+)", self._spellings
+        )
+        return [(int(token), _COMPLETION) for token in found]
 
     def _linear(self, ids: Tensor) -> Callable[[Tensor], Tensor]:
         weight, bias = self._generator.output_rows(ids)

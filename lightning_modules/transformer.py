@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -30,6 +31,19 @@ class StackShape:
     pre_norm: bool = False  # normalise before each sublayer and at the end, instead of after each sublayer
     embedding_norm: bool = True
     position_offset: int = 0
+
+
+class Dropout(nn.Dropout):
+    """On a CPU, random numbers come from one thread, so each 64-bit draw here decides four elements."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.training or not self.p:
+            return x
+        if x.device.type != "cpu":
+            return super().forward(x)
+        draws = torch.empty(x.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
+        kept = draws.view(torch.int16)[: x.numel()].view(x.shape) >= round(self.p * 2**16) - 2**15
+        return x * kept.to(x.dtype).div_(1 - self.p)
 
 
 class Attention(nn.Module):
@@ -112,7 +126,7 @@ class Layer(nn.Module):
         super().__init__()
         self.pre_norm, self.sees_source = shape.pre_norm, sees_source
         self.activation = ACTIVATIONS[shape.activation]
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.self_attn = Attention(shape.width, shape.heads)
         self.self_attn_layer_norm = nn.LayerNorm(shape.width)
         if sees_source:
@@ -146,7 +160,7 @@ class Stack(nn.Module):
         self.position_offset = shape.position_offset
         self.embed_positions = nn.Embedding(shape.positions + shape.position_offset, shape.width)
         self.layernorm_embedding = nn.LayerNorm(shape.width) if shape.embedding_norm else nn.Identity()
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.layers = nn.ModuleList(Layer(shape, sees_source, dropout) for _ in range(shape.layers))
         self.layer_norm = nn.LayerNorm(shape.width) if shape.pre_norm else nn.Identity()
 

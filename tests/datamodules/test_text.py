@@ -61,3 +61,9 @@ def test_spans_that_the_corpus_itself_rewrites_are_changeable():
     habits = habits_of(["go 2 bed at 11", "me 2 at 11"], ["Go to bed at 11.", "Me too, at 11."])
     assert habits.changeable == [[], ["2"]]
     assert habits_of(["hi ben"] * 2, ["Hello, Ben."] * 2).changeable == [["Ben"], []]
+
+
+def test_a_shout_is_lower_cased_only_on_the_way_on_which_the_corpus_calms_shouts():
+    habits, shout = habits_of(["WHERE R U"] * 3, ["Where are you?"] * 3), "PAY INV-204 NOW"
+    assert [habits.calm(shout, 0), habits.calm(shout, 1)] == [shout, "pay INV-204 now"]
+    assert habits.calm("ask the BBC now", 1) == "ask the BBC now"

@@ -6,13 +6,14 @@ import shutil
 import signal
 
 import pytest
+import torch
 import transformers
 import wandb
 
 import restyle
-from experiments.fitting import Supervisor
 from experiments.loading import load_config, preset_names
 from experiments.run_folder import RunFolder
+from experiments.supervisor import Supervisor
 from restyle import UserError
 from restyle_io.lines import read_lines
 from tests.toy import TINY, toy_pairs, write, write_gyafc, write_sentiment, write_toy_corpus
@@ -121,6 +122,23 @@ def test_a_stopped_run_resumes_to_the_same_weights(
     capsys.readouterr()
     assert weights(restyle.train(*command)) == weights(unbroken)
     assert step == 8 or "resuming" in capsys.readouterr().err
+
+
+def test_a_full_disk_leaves_the_last_checkpoint(unbroken, toy_settings, tmp_path):
+    save = torch.save
+
+    def until_full(checkpoint, path):
+        if "generator" in path.name and checkpoint["global_step"] == 3:
+            path.write_bytes(b"half")
+            raise RuntimeError("PytorchStreamWriter failed writing file")
+        save(checkpoint, path)
+
+    command = ["style", *toy_settings, f"run.dir={tmp_path}", "train.checkpoint_minutes=0"]
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(UserError, match="is the disk full"):
+        patch.setattr(torch, "save", until_full)
+        restyle.train(*command)
+    assert torch.load(tmp_path / "checkpoints/generator.ckpt")["global_step"] == 2
+    assert weights(restyle.train(*command)) == weights(unbroken)
 
 
 def test_a_finished_run_is_never_overwritten(unbroken, toy_settings, capsys):

@@ -4,6 +4,8 @@ import pytest
 import torch
 
 import restyle
+from datamodules.lexicon import learn_lexicon
+from datamodules.subwords import Subwords, learn_subwords
 from lightning_modules import search as searching
 from lightning_modules.cache import Cache
 from lightning_modules.config import DecodeConfig
@@ -55,10 +57,22 @@ def test_an_int8_product_is_close_and_independent_of_its_batch():
 
 def test_a_sentence_may_use_its_own_rare_tokens_but_not_its_neighbours():
     generator, subwords = tiny_generator()
-    output = Shortlist(generator, subwords, common=[2], int8=False).output_layer(["z", "q"])
+    output = Shortlist(generator, subwords, common=[2], int8=False).output_layer(["z", "q"], {}, 0)
     possible = output.log_probs(torch.randn(2, 16), [0, 1]).isfinite()
     first, second = ({subwords.decode([token]) for token in output.ids[row].tolist()} for row in possible)
     assert (first, second) == ({"", "z", "Z"}, {"", "q", "Q"})
+
+
+def test_fidelity_adds_the_log_of_each_tokens_rate_in_the_training_pairs():
+    generator, _ = tiny_generator()
+    subwords = Subwords(learn_subwords(["u You today q"] * 2, 300), end=2)
+    lexicon = learn_lexicon(["u x", "u y", "u z", "z"], ["You x", "You y", "z", "z."], subwords)
+    tokens = [ids[0] for ids in subwords.encode(["u", "You", "today", "q"])]
+    shortlist, states = Shortlist(generator, subwords, tokens, int8=False), torch.randn(1, 16)
+    plain, biased = (
+        shortlist.output_layer(["u tdy"], lexicon, weight).logits(states, [0]) for weight in (0, 2)
+    )
+    assert ((biased - plain)[0, :4] / 2).exp().tolist() == pytest.approx([1 / 4, 2 / 3, 0.3, 0.001], rel=1e-3)
 
 
 @pytest.mark.parametrize("precision", ["auto", "bf16", "fp32"])

@@ -11,6 +11,7 @@ from lightning_modules.model_folder import StyleModel
 from lightning_modules.packed import Text
 from lightning_modules.pretrained import start_generator
 from lightning_modules.search import search
+from lightning_modules.transformer import Dropout
 from restyle_io.errors import UserError
 from tests.lightning_modules.tiny import CPU, END, hub_model, random_sentences, tiny_generator
 
@@ -60,6 +61,13 @@ def test_a_sentence_decodes_the_same_alone_and_in_any_batch():
     sources, styles = random_sentences(12), [0, 1] * 6
     alone = [search(generator, [s], [c], DecodeConfig())[0] for s, c in zip(sources, styles, strict=True)]
     assert search(generator, sources, styles, DecodeConfig()) == alone
+
+
+def test_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropped = Dropout(0.1)(torch.ones(20_001, 4))
+    assert (dropped == 0).float().mean(0).tolist() == pytest.approx([0.1] * 4, abs=0.01)
+    assert dropped.mean().item() == pytest.approx(1, abs=0.01)
 
 
 def test_the_direction_tokens_start_well_apart():

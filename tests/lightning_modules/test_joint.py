@@ -44,7 +44,12 @@ def fit(module, *callbacks, **settings):
 def test_the_whole_objective_matches_one_assembled_sentence_by_sentence_in_transformers(tmp_path):
     generator, subwords = tiny_generator()
     reference, discriminator = reloaded(generator, subwords, tmp_path), tiny_discriminator("lm")
-    module = JointTraining(generator, discriminator, LossConfig(0.8, 0.5, 0.6, label_smoothing=0), TRAIN)
+    module = JointTraining(
+        generator,
+        discriminator,
+        LossConfig(0.8, 0.5, 0.6, relaxation="straight-through", label_smoothing=0),
+        TRAIN,
+    )
 
     def nll(source, style, target):
         inputs = torch.tensor([[generator.tokens.directions[style], *source]])
@@ -136,6 +141,15 @@ def test_fit_wakes_the_generators_dropout_and_never_changes_the_discriminator(ki
     assert modes == [[True, False]] * 3
     assert all(torch.equal(tensor, module.discriminator.state_dict()[name]) for name, tensor in judge.items())
     assert not torch.equal(writer, module.generator.directions)
+
+
+@pytest.mark.parametrize("size", [2, 7])
+def test_the_mean_gradient_of_the_processes_is_that_of_the_whole_batch(size):
+    module, batch = joint(), JointBatch(PAIRS, UNLABELED)
+    parameters = list(module.generator.parameters())
+    shares = sum(module.objective(batch, rank, size)[0] for rank in range(size)) / size
+    whole = torch.autograd.grad(module.objective(batch)[0], parameters)
+    torch.testing.assert_close(torch.autograd.grad(shares, parameters), whole, atol=1e-4, rtol=1e-3)
 
 
 def test_a_shortlist_of_everything_is_the_full_softmax():

@@ -57,6 +57,13 @@ def test_a_span_that_the_model_mangles_gets_a_stand_in(scripted):
     assert model.rewrite(["pls see www.example.com"]) == ["Please see www.example.com"]
 
 
+def test_a_line_that_loses_most_of_its_words_is_done_again_sentence_by_sentence(scripted):
+    model = scripted(lambda text: [text.partition(".")[0].upper() + "."], usual_tokens=64)
+    assert model.rewrite(["we go. they stay at home. you see us at noon."]) == [
+        "WE GO. THEY STAY AT HOME. YOU SEE US AT NOON."
+    ]
+
+
 @pytest.mark.parametrize("output", ["", "on and on...", "No number."])
 def test_without_a_sound_output_the_text_stays(output, scripted):
     assert scripted(lambda _: [output]).rewrite(["pay 15"]) == ["pay 15"]

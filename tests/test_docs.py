@@ -1,0 +1,61 @@
+"""The manual's commands and examples."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from benchmarks.peers import CTranslate2
+from docs import configuration
+from experiments.loading import load_config
+from restyle import cli
+from tests.toy import toy_pairs
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_configuration_page_is_current():
+    assert configuration.PAGE.read_text(encoding="utf-8") == configuration.page(), "run `make docs`"
+
+
+@each_page
+def test_commands_name_real_targets_options_and_settings(page):
+    makefiles = "".join(path.read_text() for path in (ROOT / "Makefile", ROOT / "translation.mk"))
+    for line in "".join(blocks(page, "sh")).splitlines():
+        words = [word.removeprefix(".venv/bin/") for word in shlex.split(line, comments=True)]
+        if words[:1] == ["make"]:
+            assert f"\n{words[1]}:" in makefiles
+        elif "restyle" in words:
+            command = words[words.index("restyle") + 1 :]
+            _, args = cli._parse(command)
+            if command[0] in ("train", "sweep"):
+                assert load_config(args.experiment, args.overrides)
+
+
+@each_page
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(
+    "code", blocks(ROOT / "docs/rewriting.md", "python"), ids=["restyle", "transformers"]
+)
+def test_the_rewriting_examples_run(code, toy_run, capsys):
+    informal, formal = toy_pairs()[900]
+    exec(code.replace("runs/demo", str(toy_run)).replace("r u coming 2nite?", informal), {})
+    assert formal in capsys.readouterr().out
+
+
+def test_a_model_converts_to_ctranslate2(toy_run, tmp_path):
+    informal, formal = map(list, zip(*toy_pairs()[900:910], strict=True))
+    assert (
+        CTranslate2(toy_run / "model", tmp_path / "converted", 1, 1, 500).rewrite(informal, beam=2) == formal
+    )
