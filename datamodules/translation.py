@@ -1,6 +1,5 @@
 """One entry point for every translation corpus."""
 
-import math
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -55,8 +54,8 @@ def read_annotations(corpus: Corpus, given: str, key: str, encoding: str) -> lis
 
 def parse_weight(text: str, place: str) -> float:
     try:
-        if 0 <= (weight := float(text)) < math.inf:
+        if 0 <= (weight := float(text)) <= 1e6:
             return weight
     except ValueError:
         pass
-    raise UserError(f"{place}: {text[:40]!r} is not a weight, a number of 0 or more such as 2.5.")
+    raise UserError(f"{place}: {text[:40]!r} is not a weight, a number from 0 to a million such as 2.5.")

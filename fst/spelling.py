@@ -44,12 +44,10 @@ class Spelling:
                 left[fold(token)] += joined
                 right[fold(before)] += joined
         forms = {fold(form): form for form, _ in reversed(votes.most_common())}
-        quotes = [
-            token for (_, token), count in pairs.items() if token.strip() == _QUOTE for _ in range(count)
-        ]
-        return cls(
-            forms, _joiners(left), _joiners(right), capitals > 0, quotes.count(_QUOTE) > len(quotes) / 3
-        )
+        # Tight quotes join left when they close, so about half the time; spaced ones never do.
+        quotes = sum(count for (_, token), count in pairs.items() if token.strip() == _QUOTE)
+        tight = sum(count for (_, token), count in pairs.items() if token == _QUOTE) > quotes / 3
+        return cls(forms, _joiners(left), _joiners(right), capitals > 0, tight)
 
     def write(self, tokens: Sequence[str], source: Sequence[str] = ()) -> str:
         """Join tokens. Those that passed through keep the case and spacing that they had in `source`."""
