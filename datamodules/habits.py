@@ -1,6 +1,7 @@
 """How a corpus writes, so that new input can be put in the form that its model knows."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -30,7 +31,7 @@ class Habits:
     calms: list[bool] = field(default_factory=lambda: [False, False])
 
     def conform(self, text: str) -> str:
-        """Lower-case and tokenise `text` if the corpus does."""
+        """Tidy `text` as the readers do, and lower-case and tokenise it if the corpus does."""
         return _between_literals(text, self._conform)
 
     def calm(self, text: str, style: int) -> str:
@@ -38,7 +39,7 @@ class Habits:
         return _between_literals(text, lambda part, _: part.lower()) if shouted else text
 
     def _conform(self, text: str, follows_span: bool) -> str:
-        text = text.lower() if self.lowercase else text
+        text = re.sub(r"\s+", " ", unicodedata.normalize("NFC", text.lower() if self.lowercase else text))
         if self.spaced_marks:
             after_word = r"(?:^|(?<=[\w)]))" if follows_span else r"(?<=[\w)])"
             text = re.sub(rf"{after_word}(\)|[,;:!?]+|\.\.+|{FULL_STOP})(?=[\s.,;:!?)]|$)", r" \1", text)

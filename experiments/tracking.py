@@ -48,8 +48,9 @@ def track(config: Experiment, folder: RunFolder) -> Iterator[Tracker]:
             dir=folder.path,
             config=flat_config(config),
             mode=mode,
-            # Captured console output would carry sentences past `wandb.samples`.
-            settings=wandb.Settings(console="off", silent=True, init_timeout=30),
+            # Captured console output would carry sentences past `wandb.samples`, and W&B's links would
+            # dangle in a folder that has been moved.
+            settings=wandb.Settings(console="off", symlink=False, silent=True, init_timeout=30),
         )
 
     in_sweep = "WANDB_SWEEP_ID" in os.environ
@@ -64,7 +65,7 @@ def track(config: Experiment, folder: RunFolder) -> Iterator[Tracker]:
         sent = f"{config.wandb.samples} of your sentences with their outputs (wandb.samples=0 sends none)"
         say(f"W&B: {run.url} gets the config, the scores and {sent if config.wandb.samples else 'no text'}.")
     elif mode == "offline":
-        say(f"W&B is offline. To upload this run later: wandb sync {folder.path}/wandb/latest-run")
+        say(f"W&B is offline. To upload this run later: wandb sync {run.settings.sync_dir}")
     with run:
         yield Tracker(run, config.wandb.samples, folder.history)
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import torch
 
 from datamodules.batches import by_length
-from datamodules.corpus import tidy
 from datamodules.sentences import halve, split_sentences
 from lightning_modules.config import DecodeConfig
 from lightning_modules.guard import Guard, unmask
@@ -93,7 +92,7 @@ class Rewriter:
     def _parts(self, text: str, opens: bool = True, closes: bool = True) -> list[str | Piece]:
         if not _LETTER.search(text):
             return [text]
-        conformed = tidy(self.model.habits.conform(text))
+        conformed = self.model.habits.conform(text)
         if self._tokens(conformed) <= min(self.model.habits.most_tokens, self.model.generator.longest // 2):
             return [Piece(conformed, opens, closes)]
         if len(text.split(maxsplit=1)) == 1:

@@ -33,7 +33,7 @@ class Shortlist:
         self._completions = lru_cache(10_000)(self._find_completions)
 
     def output_layer(self, texts: Sequence[str], lexicon: Lexicon, fidelity: float) -> OutputLayer:
-        """Each logit gains `fidelity` times the log of its token's rate. A sentence gets no other's tokens."""
+        """Each logit gains `fidelity` times the log of its token's rate. Sentences share no extras."""
         lexicon, fidelity = (
             (lexicon, fidelity) if lexicon and fidelity else ({}, 0)
         )  # unsupervised runs have none
@@ -65,10 +65,8 @@ class Shortlist:
         """Common words with this one's first letter, and its other letters in order: "weekend" for "wkend"."""
         if not 3 <= len(word) <= 20:
             return []
-        letters = "".join(f"[^{re.escape(letter)} ]*+{re.escape(letter)}" for letter in word[1:])
-        found = re.findall(
-            rf"\n{re.escape(word[0])}{letters}(?:\w+|(?<!\n{re.escape(word)})) (\d+)", self._spellings
-        )
+        letters = word[0] + "".join(f"[^{letter} ]*+{letter}" for letter in word[1:])
+        found = re.findall(rf"\n(?!{word} ){letters}\w* (\d+)", self._spellings)
         return [(int(token), _COMPLETION) for token in found]
 
     def _linear(self, ids: Tensor) -> Callable[[Tensor], Tensor]:

@@ -21,7 +21,7 @@ def variant(toy_run, tmp_path):
 
     def make(bleu, **settings):
         folder = tmp_path / "runs" / str(bleu)
-        shutil.copytree(toy_run, folder, ignore=shutil.ignore_patterns("wandb", "model"))
+        shutil.copytree(toy_run, folder, ignore=shutil.ignore_patterns("model"))
         config, metrics = (
             yaml.safe_load((folder / name).read_text()) for name in ("config.yaml", "metrics.json")
         )
@@ -97,7 +97,7 @@ def test_the_rules_mend_case_slang_contractions_and_punctuation():
 
 
 def test_evaluate_adds_fluency_and_intervals_and_leaves_the_run_as_it_was(toy_run, tiny_gpt2, tmp_path):
-    run = shutil.copytree(toy_run, tmp_path / "run", ignore=shutil.ignore_patterns("wandb"))
+    run = shutil.copytree(toy_run, tmp_path / "run")
     before = json.loads((run / "metrics.json").read_text())
     metrics = restyle.evaluate(run, fluency_model=str(tiny_gpt2))
     assert metrics["test/bleu"] == before["test/bleu"]

@@ -41,7 +41,7 @@ def test_the_reported_score_is_that_of_the_written_outputs(toy_run, toy_corpus):
 
 
 def test_a_moved_run_works_here_and_in_plain_transformers(toy_run, tmp_path):
-    moved = shutil.copytree(toy_run, tmp_path / "moved", ignore=shutil.ignore_patterns("wandb"))
+    moved = shutil.copytree(toy_run, tmp_path / "moved")
     assert restyle.load(moved).rewrite(INFORMAL) == FORMAL
     tokenizer = transformers.AutoTokenizer.from_pretrained(moved / "model")
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(moved / "model")
@@ -187,7 +187,7 @@ def test_a_time_cap_ends_training_early_with_a_scored_run(toy_settings, tmp_path
     ],
 )
 def test_a_damaged_or_newer_run_is_named_as_such(name, change, message, unbroken, tmp_path):
-    copy = shutil.copytree(unbroken, tmp_path / "copy", ignore=shutil.ignore_patterns("wandb"))
+    copy = shutil.copytree(unbroken, tmp_path / "copy")
     (copy / name).write_bytes(change((copy / name).read_bytes()))
     with pytest.raises(UserError, match=message):
         restyle.load(copy)

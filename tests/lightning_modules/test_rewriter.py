@@ -55,6 +55,7 @@ def test_the_best_output_that_keeps_the_numbers_wins(scripted):
 def test_a_span_that_the_model_mangles_gets_a_stand_in(scripted):
     model = scripted(lambda text: [text.replace("pls", "Please").replace("example", "sample")])
     assert model.rewrite(["pls see www.example.com"]) == ["Please see www.example.com"]
+    assert model.rewrite(["pls  run `a  b`"]) == ["Please run `a  b`"]
 
 
 def test_a_line_that_loses_most_of_its_words_is_done_again_sentence_by_sentence(scripted):
