@@ -20,6 +20,8 @@ $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "restyle needs Python 3.11 or later: set PYTHON=")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@# The translation benchmark's peer. Its own pins would hold urllib3 back for cloud storage that goes unused.
+	$(BIN)/pip install --quiet --constraint constraints.txt --no-deps sil-machine
 	@touch $@
 
 demo: $(READY) ## Train a formaliser on the sample in the package, and show sentences before and after

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING, TypeVar
 
+from restyle_io.errors import UserError
+
 if TYPE_CHECKING:
     from pytorch_lightning.plugins.environments import ClusterEnvironment
 
@@ -36,11 +38,11 @@ def size() -> int:
 def environment() -> "ClusterEnvironment":
     from pytorch_lightning.plugins.environments import SLURMEnvironment, TorchElasticEnvironment
 
-    return (
-        TorchElasticEnvironment()
-        if "TORCHELASTIC_RUN_ID" in os.environ
-        else SLURMEnvironment(auto_requeue=False)
-    )
+    if "TORCHELASTIC_RUN_ID" in os.environ:
+        return TorchElasticEnvironment()
+    if "SLURM_NTASKS_PER_NODE" not in os.environ:
+        raise UserError("Give srun --ntasks-per-node, so that each machine runs as many processes.")
+    return SLURMEnvironment(auto_requeue=False)
 
 
 def processes_here() -> int:

@@ -1,7 +1,14 @@
 """The settings that every experiment has."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Literal
+
+from restyle_io.errors import UserError
+
+ABOVE_ZERO = 1e-12
 
 
 @dataclass
@@ -33,3 +40,13 @@ class Experiment:
 
     def check(self) -> None:
         """Raise UserError for values of the right type that make no sense."""
+
+    def check_ranges(self, ranges: Mapping[tuple[float, float], str]) -> None:
+        """`ranges` gives the keys that must lie between each least and most value, unless they are None."""
+        for (least, most), keys in ranges.items():
+            for key in keys.split():
+                value = attrgetter(key)(self)
+                if value is not None and not (least <= value <= most and math.isfinite(value)):
+                    lower = "above 0" if least == ABOVE_ZERO else f"at least {least}"
+                    upper = f" and at most {most}" if most < math.inf else ""
+                    raise UserError(f"{key}={value} must be {lower}{upper}.")

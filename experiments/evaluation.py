@@ -7,7 +7,6 @@ from experiments import style
 from experiments.loading import parse_overrides, slug
 from experiments.run_folder import Metrics, RunFolder
 from restyle_io.atomic import write_json
-from restyle_io.errors import UserError
 from restyle_io.messages import say
 
 PLAIN = "default"  # the evaluation with no overrides
@@ -16,12 +15,18 @@ PLAIN = "default"  # the evaluation with no overrides
 def evaluate(run: str | Path, overrides: Sequence[str], fluency_model: str) -> Metrics:
     """The run's own outputs and metrics stay as they are."""
     folder = RunFolder(run)
-    if folder.config().kind != "style":
-        raise UserError(f"{run} is a translation run. Use `restyle translate`, then `restyle score`.")
-    config = folder.config_for_use(overrides, ("decode.", "data.", "device"))
+    is_style = folder.config().kind == "style"
+    config = folder.config_for_use(
+        overrides, ("decode.", "data.", "device") if is_style else ("decode.", "data.")
+    )
     folder.metrics()  # it must be finished
     destination = folder.evaluations / (slug(parse_overrides(overrides)) or PLAIN)
-    metrics = style.evaluate(config, folder, destination, fluency_model)
+    if is_style:
+        metrics = style.evaluate(config, folder, destination, fluency_model)
+    else:
+        from experiments import translation  # imports numba
+
+        metrics = translation.evaluate(config, folder, destination)
     write_json(destination / "metrics.json", dict(sorted(metrics.items())))
     say(f"The scores, their intervals and the outputs are in {destination}.")
     return metrics

@@ -1,14 +1,13 @@
 """The settings of a translation experiment."""
 
 from dataclasses import dataclass, field
-from operator import attrgetter
 
 from datamodules.translation import TranslationDataConfig
 from experiments.config import Experiment
 from fst.config import WIDEST_WINDOW, DecodeConfig, ModelConfig
 from restyle_io.errors import UserError
 
-_RANGES = {
+_RANGES: dict[tuple[float, float], str] = {
     (0, 2**31 - 1): "seed wandb.samples",
     (1, 1000): "data.max_tokens decode.candidates",
     (1, 8): "model.order model.lm_order",
@@ -41,10 +40,7 @@ class TranslationExperiment(Experiment):
     decode: DecodeConfig = field(default_factory=DecodeConfig)
 
     def check(self) -> None:
-        for (least, most), keys in _RANGES.items():
-            for key in keys.split():
-                if (value := attrgetter(key)(self)) is not None and not least <= value <= most:
-                    raise UserError(f"{key}={value} must be at least {least} and at most {most}.")
+        self.check_ranges(_RANGES)
         if self.data.unlabeled_source:
             raise UserError("Translation has no use for data.unlabeled_source.")
         if self.data.alignments and self.train.valid_weight:

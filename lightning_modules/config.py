@@ -110,6 +110,8 @@ class DecodeConfig:
     """Drop a hypothesis whose log-probability is this far below the best one's. None: keep all."""
     fidelity: float = 0.3
     """How much to favour tokens that the input's words led to in the training pairs. It curbs invention."""
+    coverage: float = 0.0
+    """What a finished hypothesis pays for each letter of the input that it lacks. It suits close edits."""
     shortlist: int | None = 12000
     """Write only this many common tokens, and those of the input's words. None: the whole vocabulary."""
     precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"

@@ -1,13 +1,15 @@
-"""Checking that an output keeps the numbers, names and links of its input."""
+"""Checking that an output keeps the numbers, names, links and content of its input."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from itertools import count
 
 from datamodules.spans import holds, protected_spans
 
+_ADDED_LETTER = 0.3  # spelling abbreviations out adds letters, so that costs less than losing them
 _JUDGED_BY_LENGTH = 10  # words; a shorter sentence may fairly shrink by half
 
 
@@ -48,3 +50,10 @@ def unmask(output: str, behind: dict[str, str]) -> str:
     if sorted(stand_ins.findall(output)) != sorted(behind):
         return ""
     return stand_ins.sub(lambda found: behind[found[0]], output)
+
+
+def letters_astray(text: str, output: str) -> float:
+    """The letters of `text` that `output` lacks in that order, and a little for each one that it adds."""
+    old, new = (re.sub(r"[\W_]", "", side.lower()) for side in (text, output))
+    kept = sum(block.size for block in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks())
+    return len(old) - kept + _ADDED_LETTER * (len(new) - kept)

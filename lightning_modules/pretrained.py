@@ -40,6 +40,7 @@ def adapt(
     dropped = {*generation.to_dict(), "task_specific_params", "_name_or_path"}
     config = {k: v for k, v in model.config.to_dict().items() if k not in dropped or k in _TOKEN_KEYS}
     config["architectures"] = [type(model).__name__]
+    config["normalize_before"] = "pre_norm" in FAMILIES[config["model_type"]]  # CTranslate2 asks for it
     end = model.config.eos_token_id
     start = generation.decoder_start_token_id
     prefix = [end if start is None else start]

@@ -10,7 +10,7 @@ import torch
 from datamodules.batches import by_length
 from datamodules.sentences import halve, split_sentences
 from lightning_modules.config import DecodeConfig
-from lightning_modules.guard import Guard, unmask
+from lightning_modules.guard import Guard, letters_astray, unmask
 from lightning_modules.hardware import choose_device, decoding_precision
 from lightning_modules.int8 import quantise
 from lightning_modules.model_folder import StyleModel
@@ -138,11 +138,20 @@ class Rewriter:
             with torch.inference_mode():
                 layer = self._shortlist.output_layer([texts[i] for i in batch], lexicon, self.decode.fidelity)
                 found = search(
-                    generator, [sources[i] for i in batch], [style] * len(batch), self.decode, layer
+                    generator,
+                    [sources[i] for i in batch],
+                    [style] * len(batch),
+                    self.decode,
+                    layer,
+                    self._cost,
                 )
             for i, hypotheses in zip(batch, found, strict=True):
                 outputs[i] = [subwords.decode(ids) for ids in hypotheses if ids[-1] == subwords.end]
         return outputs
+
+    def _cost(self, source: Sequence[int], written: Sequence[int]) -> float:
+        weight, decode = self.decode.coverage, self.model.subwords.decode
+        return weight and weight * letters_astray(decode(source), decode(written))
 
 
 def _fit(piece: Piece, output: str) -> str:

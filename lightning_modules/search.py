@@ -1,7 +1,8 @@
 """Beam search, of which greedy decoding is the narrowest case. Training and rewriting both use it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -81,11 +82,13 @@ class Beam:
                 self.finished.append(extended)
         self.live = live
 
-    def results(self) -> list[Tokens]:
+    def results(self, cost: Callable[[Tokens], float]) -> list[Tokens]:
         """Best first. The length counts all but the decoder's start token, as `generate` does."""
-        found = self.finished or self.live[:1]
-        found.sort(key=lambda one: -one.log_prob / (len(one.tokens) - 1) ** self.config.length_penalty)
-        return [one.tokens[len(self.prefix) :] for one in found]
+        scores = {}
+        for log_prob, tokens in self.finished or self.live[:1]:
+            written = tokens[len(self.prefix) :]
+            scores[written] = (log_prob - cost(written)) / (len(tokens) - 1) ** self.config.length_penalty
+        return sorted(scores, key=scores.__getitem__, reverse=True)
 
 
 @torch.no_grad()
@@ -95,8 +98,12 @@ def search(
     styles: Sequence[int],
     config: DecodeConfig = GREEDY,
     output: OutputLayer | None = None,
+    cost: Callable[[Sequence[int], Tokens], float] = lambda source, written: 0.0,
 ) -> list[list[Tokens]]:
-    """Each source's outputs, best first. Only a runaway, given when none finished, lacks the end token."""
+    """Each source's outputs, best first. Only a runaway, given when none finished, lacks the end token.
+
+    `cost` is taken off the log-probability of each finished hypothesis.
+    """
     device, output = generator.device, output or generator.output_layer()
     banned = torch.isin(output.ids, torch.tensor(generator.tokens.banned, device=device)).nonzero()[:, 0]
     cache = Cache(generator, generator.encode(Text.of(sources, device), torch.tensor(styles, device=device)))
@@ -120,4 +127,4 @@ def search(
             while not beam.done and not beam.waiting():
                 beam.advance()
         unfinished = {i: beam for i, beam in unfinished.items() if not beam.done}
-    return [beam.results() for beam in beams]
+    return [beam.results(partial(cost, beam.source)) for beam in beams]

@@ -62,7 +62,7 @@ class Shortlist:
         return rates
 
     def _find_completions(self, word: str) -> list[tuple[int, float]]:
-        """Common words with this one's first letter, and its other letters in order: "weekend" for "wkend"."""
+        """Common words that start alike and have this one's letters in order: "weekend" for "wkend"."""
         if not 3 <= len(word) <= 20:
             return []
         letters = word[0] + "".join(f"[^{letter} ]*+{letter}" for letter in word[1:])

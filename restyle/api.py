@@ -45,7 +45,7 @@ def score(outputs: Sequence[str], *references: Sequence[str]) -> dict[str, Any]:
 
 
 def evaluate(run: str | Path, *overrides: str, fluency_model: str | None = None) -> dict[str, Any]:
-    """Every score of a finished style run, with intervals, under `decode.*` and `data.*` overrides."""
+    """Every score of a finished run, with intervals, under `decode.*` and `data.*` overrides."""
     from experiments.evaluation import evaluate
     from scorers.suite import FLUENCY_MODEL
 

@@ -103,7 +103,7 @@ def _judge(args: Namespace) -> tuple["Judge | None", str]:
 
 
 def evaluate_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="a finished style run")
+    parser.add_argument("run", metavar="RUN", help="a finished run")
     parser.add_argument(
         "overrides", metavar="key=value", nargs="*", help="such as decode.beam=10 or data.test=FILE"
     )

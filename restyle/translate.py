@@ -10,6 +10,7 @@ from datamodules.files import files_under
 from datamodules.lattices import Lattice, from_ranking
 from datamodules.segments import btec_line, by_id, read_btec, read_ted_xml
 from datamodules.slf import read_slf
+from restyle.inputs import add_input_arguments, resolve_input
 from restyle_io.errors import UserError
 from restyle_io.lines import stream_batches
 
@@ -58,8 +59,7 @@ def _checked(count: int) -> int:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="a run folder")
-    parser.add_argument("file", metavar="FILE", nargs="?", help="default: standard input")
+    add_input_arguments(parser, "decode.reorder=none")
     parser.add_argument(
         "--format",
         choices=("text", "btec", "ted", "slf"),
@@ -70,20 +70,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--nbest", metavar="N", type=int, help="print N lines of id, score and text for each input"
     )
-    parser.add_argument("overrides", metavar="key=value", nargs="*", help="such as decode.reorder=none")
 
 
 def run(args: Namespace) -> None:
-    from experiments.loading import parse_overrides
-
-    if args.file and "=" in args.file and not Path(args.file).exists():
-        args.file, args.overrides = None, [args.file, *args.overrides]
-    path = Path(args.file) if args.file not in (None, "-") else None
-    if path and not path.exists():
-        raise UserError(f"{path} does not exist. To translate text directly, pipe it in.")
+    path, encoding = resolve_input(args)
     count = _checked(1 if args.nbest is None else args.nbest)
     translator = Translator(args.run, args.overrides)
-    encoding = parse_overrides(args.overrides).get("data.encoding", "utf-8")
     if args.format == "text":
         results = _translate_text(translator, path, encoding, count)
     else:

@@ -95,7 +95,7 @@ def _compare(runs: Sequence[Run]) -> Comparison:
         shown = [
             f"{key}={run.settings[key]}" for key in varied if key in (run.settings if one_recipe else own)
         ]
-        systems[", ".join([run.settings.get("recipe", run.settings["kind"]), *shown])].append(run)
+        systems[", ".join([run.settings.get("recipe") or run.settings["kind"], *shown])].append(run)
     return Comparison(dict(systems), varied)
 
 

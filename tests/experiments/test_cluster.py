@@ -38,7 +38,7 @@ def start(launcher, settings):
         else:  # what `srun --nodes=2 --ntasks-per-node=1` sets
             more = {"SLURM_PROCID": rank, "SLURM_NODEID": rank, "SLURM_LOCALID": "0", "SLURM_NTASKS": "2"}
             more |= {"SLURM_STEP_NUM_TASKS": "2", "SLURM_STEP_TASKS_PER_NODE": "1(x2)"}
-            more |= {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port}
+            more |= {"SLURM_NTASKS_PER_NODE": "1", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port}
         command += ["-m", "restyle", "train", "style", *settings]
         processes.append(subprocess.Popen(command, env=environment | more, cwd=ROOT))
     return processes

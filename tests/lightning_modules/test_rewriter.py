@@ -10,8 +10,10 @@ from datamodules.habits import Habits
 from datamodules.spans import protected_spans
 from lightning_modules import rewriter
 from lightning_modules.config import DecodeConfig
+from lightning_modules.guard import letters_astray
 from lightning_modules.model_folder import StyleModel
-from tests.lightning_modules.tiny import tiny_generator
+from lightning_modules.search import search
+from tests.lightning_modules.tiny import random_sentences, tiny_generator
 
 
 @pytest.fixture
@@ -68,6 +70,18 @@ def test_a_line_that_loses_most_of_its_words_is_done_again_sentence_by_sentence(
 @pytest.mark.parametrize("output", ["", "on and on...", "No number."])
 def test_without_a_sound_output_the_text_stays(output, scripted):
     assert scripted(lambda _: [output]).rewrite(["pay 15"]) == ["pay 15"]
+
+
+def test_coverage_counts_the_letters_lost_and_added():
+    assert letters_astray("sry, c u fri", "Sorry. See you.") == pytest.approx(4 + 0.3 * 7)
+
+
+def test_a_cost_reorders_the_finished_hypotheses():
+    generator, sources = tiny_generator()[0], random_sentences(1)
+    [(first, *rest)] = search(generator, sources, [1], DecodeConfig())
+    assert search(generator, sources, [1], DecodeConfig(), cost=lambda _, found: 1e6 * (found == first)) == [
+        [*rest, first]
+    ]
 
 
 def test_a_direction_that_was_not_trained_is_refused(scripted):
