@@ -39,9 +39,8 @@ def stream_batches(
                 if len(tail) > MAX_LINE_CHARS:
                     raise UserError(f"{name}, line {count + 1}: longer than {MAX_LINE_CHARS:,} characters.")
                 if not block and tail.lstrip("\ufeff"):
-                    if not count and "\r" in tail.rstrip("\r"):
-                        raise UserError(f"{name}: lines end in CR alone. Save it with LF or CRLF line ends.")
-                    lines.append(tail)
+                    # With no line feed at all, it is a file that a Mac spreadsheet ended with CRs.
+                    lines += [tail] if count else tail.removesuffix("\r").split("\r")
                 if lines:
                     count += len(lines)
                     # Files joined by `cat` carry a byte-order mark at the start of each part.

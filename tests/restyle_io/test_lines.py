@@ -15,7 +15,8 @@ def saved(tmp_path, data, name="text"):
 
 
 @pytest.mark.parametrize(
-    "data", [b"a\n\xc3\xa9\n", b"a\n\xc3\xa9", b"a\r\n\xc3\xa9\r\n", b"\xef\xbb\xbfa\r\n\xc3\xa9"]
+    "data",
+    [b"a\r\xc3\xa9\r", b"a\n\xc3\xa9\n", b"a\n\xc3\xa9", b"a\r\n\xc3\xa9\r\n", b"\xef\xbb\xbfa\r\n\xc3\xa9"],
 )
 def test_a_bom_and_any_usual_line_end_give_the_same_lines(data, tmp_path):
     assert read_lines(saved(tmp_path, data)) == ["a", "é"]
@@ -36,7 +37,6 @@ def test_only_a_line_feed_ends_a_line_wherever_the_blocks_are_cut(tmp_path, monk
         (b"a\nb\ncaf\xe9\n", r"text, line 3: not utf-8 text. Set data.encoding"),
         ("a\nb\n".encode("utf-16"), r"line 1: not utf-8"),
         ("a\nb\n".encode("utf-16-le"), r"line 1: NUL bytes"),
-        (b"a\rb\r", "CR alone"),
     ],
 )
 def test_bytes_that_are_not_lines_of_text_name_the_cause(data, message, tmp_path):
