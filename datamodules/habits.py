@@ -11,7 +11,7 @@ from datamodules.lexicon import words_of
 from datamodules.sentences import FULL_STOP
 from datamodules.spans import holds, literal_spans, protected_spans
 
-_SAMPLE = 20_000  # sentences
+_SAMPLE = 5000  # sentences
 _USUAL = 0.9
 _LOOSE_MARK = re.compile(r"\s[.,!?](?:\s|$)")
 _TIGHT_MARK = re.compile(r"\w[.,!?](?:\s|$)")

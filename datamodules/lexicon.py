@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datamodules.subwords import Subwords
 
 ANY_WORD = ""  # its entry holds how often each token is added, whatever the input
-_SAMPLE = 20_000  # pairs
+_SAMPLE = 5000  # pairs
 _LEAST_SHARE = 0.2
 _WORD = re.compile(r"\w+")
 

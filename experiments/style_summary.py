@@ -30,7 +30,7 @@ def summary(metrics: Metrics) -> str:
     sentiment = "test/forward" in labels
     columns = [key for key in TITLES if f"test/{key}" in metrics and (sentiment or key not in _FOR_SENTIMENT)]
     rows = []
-    for label in sorted(labels, key=lambda label: (label.startswith("test"), label)):
+    for label in sorted(labels, key=lambda label: (label.startswith("test"), label.partition("/baselines"))):
         cited = (
             published(label.removeprefix("test/").removesuffix("/baselines/copy")) if "copy" in label else {}
         )

@@ -56,14 +56,14 @@ class Supervisor(Callback):
 
     def on_train_batch_start(self, trainer: Trainer, *_: Any) -> None:
         torch.manual_seed(self.config.seed * 2**24 + trainer.global_step)  # the same dropout after a resume
-        trainer.callback_metrics.clear()
         self._step_started = time.monotonic()
 
-    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+    def on_train_batch_end(self, trainer: Trainer, module: Any, outputs: Any, *_: Any) -> None:
         self.record.steps = trainer.global_step
         self.record.step_seconds += time.monotonic() - self._step_started
         self._read_clock(trainer)
-        metrics, progress = _metrics(trainer, "train/"), min(1.0, self.stage.progress)
+        terms = {f"train/{name}": float(value) for name, value in outputs.items()}
+        metrics, progress = terms | _metrics(trainer, "train/"), min(1.0, self.stage.progress)
         if self.tracker:
             self._log(self.tracker, metrics)
             minutes, seconds = divmod(round(self.record.seconds * (1 / progress - 1)), 60)

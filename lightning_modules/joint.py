@@ -33,13 +33,13 @@ class JointTraining(Stage):
         self.discriminator = discriminator.freeze() if discriminator else None
         self.loss, self.train_config, self.common_tokens = loss, train, common_tokens
 
-    def training_step(self, batch: JointBatch) -> Tensor:
+    def training_step(self, batch: JointBatch) -> dict[str, Tensor]:
         if self.progress < self.train_config.unlabeled_start:
             batch = JointBatch(batch.pairs, None)
         loss, terms = self.objective(batch, self.global_rank, self.trainer.world_size)
         self.log("train/loss", loss, sync_dist=True)
-        self.log_dict({f"train/{name}": value for name, value in terms.items()})
-        return loss
+        # Lightning's log would repeat a term's last value on the steps that lack it.
+        return {"loss": loss} | terms
 
     def objective(self, batch: JointBatch, rank: int = 0, size: int = 1) -> tuple[Tensor, dict[str, Tensor]]:
         """Eq. 7 for each token of the batch, and its terms for the log.

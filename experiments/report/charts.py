@@ -28,7 +28,7 @@ def charts(comparison: Comparison) -> Iterator[Chart]:
         "Validation BLEU over the sweep": _sweep,
         "Style accuracy against BLEU": _trade_off,
         "Validation loss": _validation,
-        f"Training losses: {next(reversed(comparison.systems))}": _training,
+        "Training losses": _training,
     }
     for title, plot in plots.items():
         with rc_context({"text.parse_math": False, "font.size": 8, "svg.hashsalt": "restyle"}):
@@ -38,7 +38,7 @@ def charts(comparison: Comparison) -> Iterator[Chart]:
             if axes.has_data():
                 axes.spines[["top", "right"]].set_visible(False)
                 if axes.get_legend_handles_labels()[0]:
-                    axes.legend(frameon=False, fontsize=6.5)
+                    axes.legend(frameon=False, fontsize=6.5).set_in_layout(False)
                 figure.savefig(image := io.BytesIO(), format="svg", metadata={"Date": None})
                 yield Chart(title, f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}")
 
@@ -81,13 +81,17 @@ def _trade_off(axes: Axes, comparison: Comparison) -> None:
 
 def _validation(axes: Axes, comparison: Comparison) -> None:
     for name, seeds in comparison.systems.items():
-        if points := seeds[0].curve("valid/loss"):
+        if len(points := seeds[0].curve("valid/loss")) > 1:
             axes.plot(list(points), list(points.values()), marker=".", label=name)
     axes.set(xlabel="step", ylabel="nats a token")
 
 
 def _training(axes: Axes, comparison: Comparison) -> None:
-    run = next(reversed(comparison.systems.values()))[0]
+    """Of the system that has the most of them."""
+    firsts = {name: seeds[0] for name, seeds in comparison.systems.items()}
+    system = max(firsts, key=lambda name: sum(bool(firsts[name].curve(f"train/{loss}")) for loss in _LOSSES))
+    run = firsts[system]
+    axes.set_title(system, fontsize=7, wrap=True)
     for name in _LOSSES:
         if points := list(run.curve(f"train/{name}").items()):
             size = -(-len(points) // _CURVE_POINTS)

@@ -13,8 +13,10 @@ FLAGS = ("changed name or number", "repetition", "unchanged")
 _PIECE = re.compile(r"\w+|\s+|.")
 
 
-def flags(source: str, output: str) -> list[str]:
-    lost = any(not holds(output, span[0]) for span in protected_spans(source))
+def flags(source: str, output: str, reference: str | None = None) -> list[str]:
+    """A span that the reference changes too, such as the "2" of "go 2 bed", is no error."""
+    spans = [span[0] for span in protected_spans(source) if holds(reference or source, span[0])]
+    lost = any(not holds(output, span) for span in spans)
     before, after = (_repeats(words(text)) for text in (source, output))
     found = lost, after > before, source.split() == output.split()
     return [flag for flag, present in zip(FLAGS, found, strict=True) if present]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from experiments.evaluation import PLAIN
@@ -83,20 +84,18 @@ def comparisons(paths: Sequence[Path]) -> list[Comparison]:
 
 
 def _compare(runs: Sequence[Run]) -> Comparison:
-    owns = [_own_settings(run) for run in runs]
-    varied = [
-        key
-        for key in dict.fromkeys(key for own in owns for key in own)
-        if len({str(run.settings[key]) for run in runs if key in run.settings}) > 1
-    ]
+    """A system goes by its recipe or kind, and by the settings in which runs of its kind differ."""
     systems = defaultdict(list)
-    one_recipe = len({run.settings.get("recipe") for run in runs} - {None}) == 1
-    for run, own in zip(runs, owns, strict=True):
-        shown = [
-            f"{key}={run.settings[key]}" for key in varied if key in (run.settings if one_recipe else own)
-        ]
+    every_varied: dict[str, None] = {}
+    for run in runs:
+        kin = [other for other in runs if other.settings["kind"] == run.settings["kind"]]
+        keys = dict.fromkeys(key for other in kin for key in _own_settings(other))
+        varied = [key for key in keys if len({str(other.settings[key]) for other in kin}) > 1]
+        one_recipe = len({other.settings.get("recipe") for other in kin}) == 1
+        shown = [f"{key}={run.settings[key]}" for key in varied if one_recipe or key in _own_settings(run)]
         systems[", ".join([run.settings.get("recipe") or run.settings["kind"], *shown])].append(run)
-    return Comparison(dict(systems), varied)
+        every_varied |= dict.fromkeys(varied)
+    return Comparison(dict(systems), list(every_varied))
 
 
 def _own_settings(run: Run) -> list[str]:
@@ -106,6 +105,11 @@ def _own_settings(run: Run) -> list[str]:
     ]
     if "recipe" not in run.settings:
         return keys
-    implied = flat_config(load_config("style", [f"recipe={run.settings['recipe']}"]))
-    set_by_recipe = recipe_settings(run.settings["recipe"])
-    return [key for key in keys if key not in set_by_recipe or run.settings[key] != implied[key]]
+    implied = _implied_by(run.settings["recipe"])
+    return [key for key in keys if key not in implied or run.settings[key] != implied[key]]
+
+
+@cache
+def _implied_by(recipe: str) -> Layer:
+    settings = flat_config(load_config("style", [f"recipe={recipe}"]))
+    return {key: settings[key] for key in recipe_settings(recipe)}

@@ -82,6 +82,12 @@ def test_each_recipe_logs_its_own_losses_to_wandb(recipe, terms, toy_settings, t
     assert {term for term in ("forward", "backward", "disc", "cycle") if f"train/{term}" in logged} == terms
     assert ("discriminator/valid/accuracy" in logged) == ("disc" in terms)
     assert {"test/bleu", "test/copy_rate", "valid/perplexity"} < set(logged)
+    steps = [
+        entry["step"]
+        for entry in map(json.loads, read_lines(tmp_path / "history.jsonl"))
+        if "train/disc" in entry
+    ]
+    assert steps == ([5] if "disc" in terms else [])  # the one step that has unlabeled text
     assert logged["test/samples"].columns == ["input", "output", "reference"]
     assert (logged["config"]["recipe"], logged["config"]["train.steps"]) == (recipe, 8)
 
