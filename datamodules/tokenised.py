@@ -13,7 +13,7 @@ from datamodules.subwords import Subwords
 from restyle_io.errors import UserError
 from restyle_io.messages import say
 
-_MOST_VALIDATED = 1000  # unlabeled sentences a style; each costs a generation
+_MOST_VALIDATED = 200  # unlabeled sentences a style; each costs a generation
 
 
 @dataclass

@@ -10,6 +10,7 @@ from itertools import count
 from datamodules.spans import holds, protected_spans
 
 _ADDED_LETTER = 0.3  # spelling abbreviations out adds letters, so that costs less than losing them
+_CLOSING_MARK = 5  # letters that the full stop of a sentence is worth
 _JUDGED_BY_LENGTH = 10  # words; a shorter sentence may fairly shrink by half
 
 
@@ -56,4 +57,5 @@ def letters_astray(text: str, output: str) -> float:
     """The letters of `text` that `output` lacks in that order, and a little for each one that it adds."""
     old, new = (re.sub(r"[\W_]", "", side.lower()) for side in (text, output))
     kept = sum(block.size for block in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks())
-    return len(old) - kept + _ADDED_LETTER * (len(new) - kept)
+    unclosed = text[-1:] in ".?!" and output[-1:].isalnum()
+    return len(old) - kept + _ADDED_LETTER * (len(new) - kept) + _CLOSING_MARK * unclosed

@@ -1,8 +1,15 @@
-"""The device and precision, chosen by what the machine has."""
+"""The device, the precision and the use of cores, chosen by what the machine has."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import torch
 
 from restyle_io.errors import UserError
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 
 def choose_device(asked: str) -> torch.device:
@@ -30,3 +37,18 @@ def decoding_precision(asked: str, device: torch.device) -> str:
     if asked != "auto":
         return asked
     return "int8" if has_int8 else "bf16" if device.type == "cuda" and computes_in_bf16(device) else "fp32"
+
+
+def side_by_side(work: Callable[[Job], Result], jobs: Sequence[Job], device: torch.device) -> list[Result]:
+    """On a CPU, share the cores out among the jobs: decoding's products are too small to split well."""
+    threads = torch.get_num_threads()
+    workers = min(threads, len(jobs)) if device.type == "cpu" else 1
+    if workers <= 1:
+        return list(map(work, jobs))
+    try:
+        with ThreadPoolExecutor(
+            workers, initializer=torch.set_num_threads, initargs=(threads // workers,)
+        ) as pool:
+            return list(pool.map(work, jobs))
+    finally:
+        torch.set_num_threads(threads)  # the workers' setting is also the default for later threads

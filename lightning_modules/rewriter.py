@@ -11,7 +11,7 @@ from datamodules.batches import by_length
 from datamodules.sentences import halve, split_sentences
 from lightning_modules.config import DecodeConfig
 from lightning_modules.guard import Guard, letters_astray, unmask
-from lightning_modules.hardware import choose_device, decoding_precision
+from lightning_modules.hardware import choose_device, decoding_precision, side_by_side
 from lightning_modules.int8 import quantise
 from lightning_modules.model_folder import StyleModel
 from lightning_modules.search import search
@@ -132,22 +132,24 @@ class Rewriter:
         generator, subwords = self.model.generator, self.model.subwords
         texts = [self.model.habits.calm(text, style) for text in texts]
         sources, lexicon = subwords.encode(texts), self.model.lexicons[style]
-        outputs: list[list[str]] = [[] for _ in texts]
+
+        @torch.inference_mode()
+        def run(batch: list[int]) -> dict[int, list[str]]:
+            layer = self._shortlist.output_layer([texts[i] for i in batch], lexicon, self.decode.fidelity)
+            found = search(
+                generator, [sources[i] for i in batch], [style] * len(batch), self.decode, layer, self._cost
+            )
+            return {
+                i: [subwords.decode(ids) for ids in hypotheses if ids[-1] == subwords.end]
+                for i, hypotheses in zip(batch, found, strict=True)
+            }
+
         budget = _BATCH_TOKENS.get(generator.device.type, _GPU_BATCH_TOKENS)
-        for batch in by_length([len(ids) for ids in sources], budget):
-            with torch.inference_mode():
-                layer = self._shortlist.output_layer([texts[i] for i in batch], lexicon, self.decode.fidelity)
-                found = search(
-                    generator,
-                    [sources[i] for i in batch],
-                    [style] * len(batch),
-                    self.decode,
-                    layer,
-                    self._cost,
-                )
-            for i, hypotheses in zip(batch, found, strict=True):
-                outputs[i] = [subwords.decode(ids) for ids in hypotheses if ids[-1] == subwords.end]
-        return outputs
+        batches = by_length([len(ids) for ids in sources], budget)[::-1]  # the slowest start first
+        outputs = {
+            i: found for part in side_by_side(run, batches, generator.device) for i, found in part.items()
+        }
+        return [outputs[i] for i in range(len(texts))]
 
     def _cost(self, source: Sequence[int], written: Sequence[int]) -> float:
         weight, decode = self.decode.coverage, self.model.subwords.decode

@@ -79,3 +79,12 @@ def test_fidelity_adds_the_log_of_each_tokens_rate_in_the_training_pairs():
 def test_every_precision_rewrites_the_toy_task(precision, toy_run):
     informal, formal = map(list, zip(*toy_pairs()[900:930], strict=True))
     assert restyle.load(toy_run, f"decode.precision={precision}").rewrite(informal) == formal
+
+
+def test_batches_on_several_threads_give_the_same_lines_in_order(toy_run, monkeypatch, request):
+    monkeypatch.setattr("lightning_modules.rewriter._BATCH_TOKENS", {"cpu": 30})
+    request.addfinalizer(lambda: torch.set_num_threads(1))
+    torch.set_num_threads(2)
+    informal, formal = map(list, zip(*toy_pairs()[900:930], strict=True))
+    assert restyle.load(toy_run).rewrite(informal) == formal
+    assert torch.get_num_threads() == 2

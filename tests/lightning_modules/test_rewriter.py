@@ -74,6 +74,7 @@ def test_without_a_sound_output_the_text_stays(output, scripted):
 
 def test_coverage_counts_the_letters_lost_and_added():
     assert letters_astray("sry, c u fri", "Sorry. See you.") == pytest.approx(4 + 0.3 * 7)
+    assert letters_astray("It is late.", "It is late") > letters_astray("It is late.", "It is late!") == 0
 
 
 def test_a_cost_reorders_the_finished_hypotheses():
