@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import ctranslate2
+import torch
 from tokenizers import Tokenizer
 
 
@@ -15,9 +16,11 @@ class CTranslate2:
             ctranslate2.converters.TransformersConverter(str(model)).convert(
                 str(converted), quantization="int8"
             )
+        torch_threads = torch.get_num_threads()
         self._translator = ctranslate2.Translator(
             str(converted), compute_type="int8", inter_threads=workers, intra_threads=threads
         )
+        torch.set_num_threads(torch_threads)  # the two share OpenMP, whose thread count was just changed
         self._tokenizer = Tokenizer.from_file(str(model / "tokenizer.json"))
         prefix = json.loads((model / "restyle.json").read_bytes())["tokens"]["prefix"]
         self._forced = [self._tokenizer.id_to_token(token) for token in prefix[1:]]
