@@ -12,6 +12,11 @@ class Outputs(NamedTuple):
     outputs: Sequence[str]
     references: Sequence[Sequence[str]]
 
+    def columns(self) -> dict[str, Sequence[str]]:
+        """For a table of samples, with the first reference if there is one."""
+        reference = {"reference": self.references[0]} if self.references else {}
+        return {"input": self.inputs, "output": self.outputs} | reference
+
     def write(self, folder: Path, name: str) -> None:
         write_lines(folder / f"{name}.txt", self.outputs)
         write_lines(folder / f"{name}.input.txt", self.inputs)

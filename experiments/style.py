@@ -70,9 +70,7 @@ def _train_and_score(config: StyleExperiment, corpus: Corpus, folder: RunFolder,
         judge, metrics["judge/accuracy"] = train_judge(corpus, (config.data.source, config.data.target))
         judge.save(folder.judge)
         metrics |= _score(config, corpus, folder, folder.outputs)
-        test = Outputs.read(folder.outputs, "test")
-        reference = dict(zip(["reference"], test.references, strict=False))
-        tracker.log_samples("test/samples", {"input": test.inputs, "output": test.outputs} | reference)
+        tracker.log_samples("test/samples", Outputs.read(folder.outputs, "test").columns())
         tracker.log({key: value for key, value in metrics.items() if "/baselines/" not in key})
         folder.finish(metrics)
 

@@ -53,8 +53,7 @@ def evaluate(config: TranslationExperiment, folder: RunFolder, outputs: Path) ->
 
 
 def _samples(corpus: Corpus, folder: RunFolder) -> dict[str, Sequence[str]]:
-    inputs, outputs, references = Outputs.read(folder.outputs, "test" if corpus.test else "valid")
-    return {"input": inputs, "output": outputs} | dict(zip(["reference"], references, strict=False))
+    return Outputs.read(folder.outputs, "test" if corpus.test else "valid").columns()
 
 
 def summary(metrics: Metrics) -> str:
