@@ -42,6 +42,7 @@ class EvalSet:
     references: list[list[str]]
     name: str = ""  # tells the sets of one split apart; a split's first set gives its headline scores
     reverse: bool = False  # from the target style to the source style
+    li_reference: list[str] = field(default_factory=list)  # for Li et al.'s BLEU, if not the first reference
 
 
 @dataclass
@@ -55,7 +56,11 @@ class Corpus:
 
     def held_out(self) -> set[str]:
         """The fingerprint of every validation and test sentence, references included."""
-        sides = (side for held in self.valid + self.test for side in (held.inputs, *held.references))
+        sides = (
+            side
+            for held in self.valid + self.test
+            for side in (held.inputs, held.li_reference, *held.references)
+        )
         return {fingerprint(sentence) for side in sides for sentence in side}
 
 

@@ -32,8 +32,10 @@ def read_sentiment(config: StyleDataConfig) -> Corpus:
     for label, reverse in ((_LABELS[config.source], False), (_LABELS[config.target], True)):
         name, inputs = "reverse" if reverse else "forward", sentences("test", label)
         path = find(root, f"reference.{label}")
+        raw = _joined_reference(reader, path, inputs) if path else []
+        references = _multiple_references(reader, root, label, len(inputs)) or ([raw] if raw else [])
         valid.append(EvalSet(sentences("dev", label), [], name, reverse))
-        test.append(EvalSet(inputs, [_references(reader, path, inputs)] if path else [], name, reverse))
+        test.append(EvalSet(inputs, references, name, reverse, raw))
     unlabeled = sentences("train", _LABELS[config.source]), sentences("train", _LABELS[config.target])
     listed = find(root, WORD_LIST)
     words = word_list(reader.lines(listed)) if listed else None
@@ -45,7 +47,19 @@ def word_list(lines: Iterable[str]) -> set[str]:
     return {line.split("\t")[0] for line in lines}
 
 
-def _references(reader: Reader, path: Path, inputs: list[str]) -> list[str]:
+def _multiple_references(reader: Reader, root: Path, label: int, count: int) -> list[list[str]]:
+    """Luo et al.'s (2019) four references for Yelp, which are line-parallel with the test sentences."""
+    if not (folder := root / "multiref").is_dir():
+        return []
+    references = []
+    for path in (require(folder, f"reference{number}.{label}") for number in range(4)):
+        references.append(lines := [line for line in map(tidy, reader.lines(path)) if line])
+        if len(lines) != count:
+            raise UserError(f"{path} has {len(lines):,} rewrites for {count:,} test sentences.")
+    return references
+
+
+def _joined_reference(reader: Reader, path: Path, inputs: list[str]) -> list[str]:
     """Its lines are `sentence<TAB>rewrite`. Amazon's are in another order, so join on the sentence."""
     rewrites = defaultdict(list)
     for number, line in enumerate(reader.lines(path), 1):

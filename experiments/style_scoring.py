@@ -50,10 +50,13 @@ class Scoring:
         valid = [h if h.references else replace(h, inputs=h.inputs[:_MOST_WITHOUT_REFERENCES]) for h in valid]
         for split, sets in (("valid", valid), ("test", self.corpus.test)):
             done = [(held, self._rewrite(split, held)) for held in sets if self._wanted(held) in self.writes]
-            headline = done[:1] if self.corpus.train else done
-            metrics |= self._score(split, headline)
-            for one in done if len(done) > 1 else ():
-                metrics |= self._score(f"{split}/{one[0].name}", [one])
+            named = [[f"{split}/{held.name}"] if len(done) > 1 else [] for held, _ in done]
+            if self.corpus.train or len(done) == 1:
+                named[0].insert(0, split)
+            else:
+                metrics |= self._score([split], done)
+            for labels, one in zip(named, done, strict=True):
+                metrics |= self._score(labels, [one])
         return metrics
 
     def _wanted(self, held: EvalSet) -> str:
@@ -63,23 +66,27 @@ class Scoring:
         say(f"Rewriting {len(held.inputs):,} {split} sentences{f' ({held.name})' if held.name else ''}.")
         return self.rewrite(held.inputs, self._wanted(held))
 
-    def _score(self, label: str, parts: Sequence[tuple[EvalSet, list[str]]]) -> Metrics:
+    def _score(self, labels: Sequence[str], parts: Sequence[tuple[EvalSet, list[str]]]) -> Metrics:
+        """Score `parts` as one set, and record it under each of `labels`."""
         sets = [held for held, _ in parts]
         inputs = [line for held in sets for line in held.inputs]
         outputs = [line for _, lines in parts for line in lines]
         raw = [list(chain(*columns)) for columns in zip(*(held.references for held in sets), strict=False)]
         references = [list(map(self.conform, column)) for column in raw]
-        Outputs(inputs, outputs, references).write(self.folder, label.replace("/", "."))
+        for label in labels:
+            Outputs(inputs, outputs, references).write(self.folder, label.replace("/", "."))
 
         wanted = [self._wanted(held) for held in sets for _ in held.inputs]
-        li = self.corpus.li_words, raw[0] if raw else ()
+        li_reference = [line for held in sets for line in held.li_reference or chain(*held.references[:1])]
+        li = self.corpus.li_words, li_reference
         task = Task(references, inputs, self.judge, wanted, *li, self.fluency_model)
-        testing = label.startswith("test")
+        testing = labels[0].startswith("test")
         names = [name for name in task.possible() if name != "perplexity" or (self.thorough and testing)]
         baselines = baseline_outputs(inputs, references, wanted) if testing else {}
-        systems = {label: outputs} | {f"{label}/baselines/{name}": lines for name, lines in baselines.items()}
+        systems = {"": outputs} | {f"/baselines/{name}": lines for name, lines in baselines.items()}
         return {
-            f"{prefix}/{key}": value
-            for prefix, lines in systems.items()
+            f"{label}{system}/{key}": value
+            for system, lines in systems.items()
             for key, value in flat_scores(task.measure(lines, names), self.thorough).items()
+            for label in labels
         }

@@ -18,7 +18,7 @@ TITLES = {
     "length_ratio": "Length",
     "copy_rate": "Copied",
 }
-_FOR_SENTIMENT = ("li_bleu", "g_score")
+_FOR_SENTIMENT = ("lowercase_bleu", "li_bleu", "g_score")
 
 
 def summary(metrics: Metrics) -> str:

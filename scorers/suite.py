@@ -32,7 +32,7 @@ class Task:
 
     def usual(self) -> list[str]:
         """Both BLEU scores, and whatever the inputs and the judge allow."""
-        asked_for = {"normalised_bleu", "chrf", "perplexity"} | (
+        asked_for = {"lowercase_bleu", "normalised_bleu", "chrf", "perplexity"} | (
             set() if self.judge or self.li_words else {"li_bleu"}
         )
         return [name for name in self.possible() if name not in asked_for]
@@ -70,6 +70,7 @@ _NEEDS = {"references": "references", "inputs": "the source lines", "judge": "a 
 SCORERS: dict[str, tuple[list[str], Callable[[Task, Lines], Measurement]]] = {
     "bleu": (["references"], lambda task, outputs: bleu.sacre_bleu(outputs, task.references)),
     "nltk_bleu": (["references"], lambda task, outputs: bleu.nltk_bleu(outputs, task.references)),
+    "lowercase_bleu": (["references"], lambda task, outputs: bleu.sacre_bleu(outputs, task.references, True)),
     "normalised_bleu": (["references"], lambda task, outputs: bleu.normalised_bleu(outputs, task.references)),
     "chrf": (["references"], lambda task, outputs: bleu.chrf(outputs, task.references)),
     "li_bleu": (["references"], _li_bleu),
