@@ -15,7 +15,7 @@ SOURCE = (
     "https://raw.githubusercontent.com/lijuncen/Sentiment-and-Style-Transfer/"
     "14a48fa3f49a5d0020083830901037a4640deab4"
 )
-_WORD_LIST = {f"src/test_tool/BLEU/{WORD_LIST}": "8719c4ddad7e30caddc64b8242e53eadee07c41d"}
+_WORD_LIST = {f"src/test_tool/BLEU/{WORD_LIST}": "096f081d6c1e154a249aa38905374d7efbab0330"}
 # Each file's path in that repository, and its git blob id.
 FILES = {
     "yelp": {

@@ -28,3 +28,8 @@ def test_a_users_own_file_is_never_replaced(tmp_path, monkeypatch):
     with pytest.raises(UserError, match="not the published file"):
         fetched(tmp_path, monkeypatch, [])
     assert (tmp_path / "a").read_text() == "mine"
+
+
+def test_no_two_published_files_share_an_id():
+    ids = fetch.FILES["yelp"] | fetch.FILES["amazon"]
+    assert len(set(ids.values())) == len(ids)
