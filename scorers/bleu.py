@@ -2,20 +2,25 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import lru_cache
 from importlib.metadata import version
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
 from scorers.measurement import Measurement, flat_scores, ratio
-from scorers.tokens import neutral_tokens, word_tokenizer
+from scorers.ngrams import bleu_statistics
+from scorers.tokens import neutral_tokens
+from scorers.treebank import REMEMBERED, word_tokenizer
 
 Lines = Sequence[str]
-_CHUNK = 2000  # sentences; sacreBLEU holds every n-gram of the references that it is given
+_CHUNK = 500  # sentences whose n-grams are held at once
 
 
 def bleu_scores(outputs: Lines, references: Sequence[Lines]) -> dict[str, Any]:
@@ -23,22 +28,29 @@ def bleu_scores(outputs: Lines, references: Sequence[Lines]) -> dict[str, Any]:
     return flat_scores({"bleu": sacre_bleu(outputs, references), "nltk_bleu": nltk_bleu(outputs, references)})
 
 
-def sacre_bleu(
-    outputs: Lines, references: Sequence[Lines], lowercase: bool = False, tokenize: str = "13a"
-) -> Measurement:
-    return _sacre(BLEU(lowercase=lowercase, tokenize=tokenize, force=True), outputs, references)
+def sacre_bleu(outputs: Lines, references: Sequence[Lines], lowercase: bool = False) -> Measurement:
+    metric = BLEU(lowercase=lowercase)
+    # No rule of the 13a tokeniser reads across a space, so each distinct word goes through it once.
+    split = lru_cache(REMEMBERED)(lambda word: [word] if word.isalnum() else metric.tokenizer(word).split())
+
+    def tokenize(line: str) -> list[str]:
+        return list(
+            chain.from_iterable(map(split, (line.lower() if lowercase else line).rstrip().split(" ")))
+        )
+
+    return _bleu(metric, tokenize, outputs, references)
 
 
 def chrf(outputs: Lines, references: Sequence[Lines]) -> Measurement:
-    return _sacre(CHRF(), outputs, references)
+    metric = CHRF()
+    rows = [metric._extract_corpus_statistics(ours, theirs) for ours, *theirs in _chunks(outputs, references)]
+    return _measurement(metric, rows)
 
 
 def normalised_bleu(outputs: Lines, references: Sequence[Lines]) -> Measurement:
     """Blind to letter case and to whether either side is tokenised."""
-    outputs, *references = (
-        [" ".join(neutral_tokens(line)) for line in side] for side in (outputs, *references)
-    )
-    plain = sacre_bleu(outputs, references, lowercase=True, tokenize="none")
+    metric = BLEU(lowercase=True, tokenize="none")
+    plain = _bleu(metric, lambda line: " ".join(neutral_tokens(line)).lower().split(), outputs, references)
     return Measurement(plain.statistics, plain.from_sums, plain.signature.replace("tok:none", "tok:neutral"))
 
 
@@ -47,10 +59,7 @@ def nltk_bleu(outputs: Lines, references: Sequence[Lines]) -> Measurement:
 
     It is sacreBLEU's count, except that NLTK gives a line too short for an order one unmatched n-gram.
     """
-    tokenize = word_tokenizer()
-    tokenized = {line: " ".join(tokenize(line)) for line in {*outputs}.union(*references)}
-    outputs, *references = ([tokenized[line] for line in side] for side in (outputs, *references))
-    counts = _sacre(BLEU(tokenize="none", smooth_method="none", force=True), outputs, references)
+    counts = _bleu(BLEU(tokenize="none", smooth_method="none"), word_tokenizer(), outputs, references)
     counts.statistics[:, -4:] = counts.statistics[:, -4:].clip(min=1)
     signature = (
         f"nrefs:{len(references)}|case:mixed|tok:nltk-word+punkt-untrained+abbreviations"
@@ -86,14 +95,23 @@ def _li_sentence(output: list[str], reference: list[str]) -> float:
     return math.exp(log_precision + min(0, 1 - shortfall))
 
 
-def _sacre(metric: Metric, outputs: Lines, references: Sequence[Lines]) -> Measurement:
-    """sacreBLEU's own significance tests use these two methods in the same way."""
-    rows = []
+def _bleu(
+    metric: BLEU, tokenize: Callable[[str], list[str]], outputs: Lines, references: Sequence[Lines]
+) -> Measurement:
+    metric.num_refs = len(references)  # for the signature
+    tokenised = ([list(map(tokenize, side)) for side in sides] for sides in _chunks(outputs, references))
+    return _measurement(metric, list(map(bleu_statistics, tokenised)))
+
+
+def _chunks(outputs: Lines, references: Sequence[Lines]) -> Iterator[list[Lines]]:
     for start in range(0, len(outputs), _CHUNK):
-        part = slice(start, start + _CHUNK)
-        rows += metric._extract_corpus_statistics(outputs[part], [lines[part] for lines in references])
+        yield [side[start : start + _CHUNK] for side in (outputs, *references)]
+
+
+def _measurement(metric: Metric, chunks: Sequence[ArrayLike]) -> Measurement:
+    """sacreBLEU's own significance tests score summed statistics in the same way."""
     return Measurement(
-        np.array(rows, dtype=float),
+        np.concatenate(chunks, dtype=float),
         lambda sums: float(metric._compute_score_from_stats(sums.tolist()).score),
         str(metric.get_signature()),
     )

@@ -2,10 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
 
-# Words whose full stop the trained English Punkt model behind `word_tokenize` usually leaves attached.
-_ABBREVIATIONS = "mr mrs ms dr prof jr sr st vs inc co corp ltd a.m p.m u.s u.k"
 _TOKEN = re.compile(r"n't\b|'(?:s|m|d|re|ve|ll)\b|\w+(?=n't\b)|\w+|\S", re.IGNORECASE)
 _SPACED_END = re.compile(r"\s[.!?]\s*$")
 
@@ -18,18 +15,6 @@ def neutral_tokens(text: str) -> list[str]:
 def words(text: str) -> list[str]:
     """Lower-cased words and numbers, without punctuation."""
     return [token for token in neutral_tokens(text.lower()) if token[-1].isalnum()]
-
-
-@cache
-def word_tokenizer() -> Callable[[str], list[str]]:
-    """`word_tokenize`'s two steps, with a list of abbreviations in place of the Punkt model it downloads."""
-    from nltk.tokenize import NLTKWordTokenizer
-    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
-
-    parameters = PunktParameters()
-    parameters.abbrev_types = set(_ABBREVIATIONS.split())
-    sentences, treebank = PunktSentenceTokenizer(parameters), NLTKWordTokenizer()
-    return lambda line: [word for part in sentences.tokenize(line) for word in treebank.tokenize(part)]
 
 
 def mismatch(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> str | None:

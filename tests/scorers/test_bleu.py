@@ -1,12 +1,17 @@
 import random
+import subprocess
+import sys
 from math import exp
 
 import pytest
 import sacrebleu
+from nltk.tokenize import NLTKWordTokenizer
+from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 from nltk.translate.bleu_score import corpus_bleu
 
 from scorers.bleu import bleu_scores, chrf, li_bleu, nltk_bleu, normalised_bleu, sacre_bleu
-from scorers.tokens import mismatch, word_tokenizer
+from scorers.tokens import mismatch
+from scorers.treebank import ABBREVIATIONS, word_tokenizer
 
 
 def test_both_scores_match_a_sum_on_paper():
@@ -23,6 +28,55 @@ def test_both_scores_match_a_sum_on_paper():
 def test_words_are_split_as_word_tokenize_splits_them():
     tokens = word_tokenizer()("Mr. Lee can't fix it. It costs $3.50, I think.")
     assert " ".join(tokens) == "Mr. Lee ca n't fix it . It costs $ 3.50 , I think ."
+
+
+def awkward_lines(seed, count):
+    parts = [
+        *"..,,:;!?\"\"''`()[]<>-*&$_«”’…—\t\n\xa0",
+        *[" "] * 20,
+        "...",
+        "--",
+        "&amp;",
+        "<skipped>",
+        "-\n",
+    ]
+    parts += "a B it It Mr. u.s J. 3 4.5 can not cannot gonna wanna 't is 's n't 'll d'ye ΟΣ é".split()  # noqa: SIM905
+    rng = random.Random(seed)
+    return ["".join(rng.choices(parts, k=rng.randint(0, 14))) for _ in range(count)]
+
+
+def test_tokenising_word_by_word_equals_nltk_on_the_whole_line():
+    parameters = PunktParameters()
+    parameters.abbrev_types = set(ABBREVIATIONS.split())
+    punkt, treebank = PunktSentenceTokenizer(parameters), NLTKWordTokenizer()
+    for line in awkward_lines(0, 2000):
+        expected = [token for sentence in punkt.tokenize(line) for token in treebank.tokenize(sentence)]
+        assert word_tokenizer()(line) == expected, line
+
+
+@pytest.mark.parametrize("lowercase", [False, True])
+def test_each_sentences_counts_equal_sacrebleus_on_awkward_text(lowercase):
+    outputs = awkward_lines(0, 600)
+    references = [
+        awkward_lines(1, 600),
+        [line[2:] + line for line in outputs],
+        [line[:5] for line in outputs],
+    ]
+    ours, metric = sacre_bleu(outputs, references, lowercase), sacrebleu.BLEU(lowercase, effective_order=True)
+    for row, output, *given in zip(ours.statistics.tolist(), outputs, *references, strict=True):
+        theirs = metric.sentence_score(output, given)
+        assert row == [theirs.sys_len, theirs.ref_len, *theirs.counts, *theirs.totals], output
+    assert ours.signature == str(metric.get_signature()).replace("eff:yes", "eff:no")
+
+
+def test_scoring_leaves_nltk_unimported_and_importable():
+    code = (
+        "import restyle, sys; restyle.score(['a. b'], ['a b'])\n"
+        "assert not {'nltk', 'scipy'} & set(sys.modules)\n"
+        "sys.modules['scipy'] = sys.modules['sklearn'] = None  # NLTK does without them, and loads sooner\n"
+        "import nltk; assert nltk.tokenize.punkt.PunktSentenceTokenizer and nltk.word_tokenize"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.parametrize("output", ["", "a", "a b x y"])
