@@ -10,6 +10,7 @@ from pathlib import Path
 from restyle_io.messages import say
 
 _NOT_WORD = re.compile(r"[\W_]+")
+_NOT_WORD_BYTES = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 
 
 @dataclass
@@ -71,7 +72,9 @@ def tidy(text: str) -> str:
 
 def fingerprint(sentence: str) -> str:
     """The same for sentences that differ only in case, spacing and punctuation."""
-    return _NOT_WORD.sub("", sentence.casefold()) or sentence
+    # Deleting bytes is several times faster than the pattern, which only other characters then need.
+    key = sentence.casefold().encode().translate(None, _NOT_WORD_BYTES).decode()
+    return (key if key.isascii() else _NOT_WORD.sub("", key)) or sentence
 
 
 def report_skipped(origin: str, lines: Sequence[int], reason: str) -> None:

@@ -100,7 +100,7 @@ def _changeable(sources: Sequence[str], targets: Sequence[str]) -> list[str]:
     for source, target in zip(sources, targets, strict=True):
         found = {span[0] for span in protected_spans(source)}
         spans.update(found)
-        lost.update(span for span in found if not holds(target, span))
+        lost.update(span for span in found.difference(target.split()) if not holds(target, span))
         words.update(own := words_of(source))
         gone.update(own - words_of(target))
     spellings = {w.title() for w, n in gone.items() if w.isalpha() and n >= max(3, _USUAL * words[w])}

@@ -11,7 +11,10 @@ from restyle_io.errors import UserError
 from restyle_io.tables import is_json_lines, is_table, read_records, text_field
 
 _RETWEET = re.compile(r"^(?:RT\s+@\w+:?\s*)+")
-_HANDLE_OR_LINK = re.compile(r"(?<!\w)\.?@\w+:?|\b(?:https?://|www\.|pic\.twitter\.com/)\S*|[\ufe0f\u200b]")
+_HANDLE_OR_LINK = re.compile(
+    r"(?=[.@hwp\ufe0f\u200b])"  # passes over most characters at once
+    r"(?:(?<!\w)\.?@\w+:?|\b(?:https?://|www\.|pic\.twitter\.com/)\S*|[\ufe0f\u200b])"
+)
 _FEWEST_WORDS = 3
 
 
