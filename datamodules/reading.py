@@ -13,11 +13,13 @@ from datamodules.gyafc import read_gyafc
 from datamodules.sentiment import read_sentiment
 from datamodules.twitter import read_tweets
 from restyle_io.errors import UserError
+from restyle_io.memory import enough_memory
 from restyle_io.messages import say
 
 SAMPLE = Path(__file__).parent / "sample"
 
 
+@enough_memory("Free some, or train on less text.")
 def read_corpus(config: StyleDataConfig, seed: int) -> Corpus:
     """The corpus with all its unlabeled text, from which every held-out sentence is removed."""
     reader, names = Reader(config.encoding), (config.source, config.target)

@@ -21,6 +21,7 @@ from experiments.stages import Record
 from experiments.supervisor import Supervisor
 from lightning_modules.hardware import choose_device, computes_in_bf16
 from restyle_io.errors import UserError
+from restyle_io.memory import enough_memory
 from restyle_io.messages import say
 
 
@@ -58,10 +59,12 @@ def fit(supervisor: Supervisor, data: DiscriminatorData | JointData, together: b
             enable_progress_bar=False,
             enable_model_summary=False,
         )
-        try:
+        section = "train" if supervisor.name == "generator" else supervisor.name
+        with enough_memory(
+            f"Free some on the {device.type} device and run the same command to go on from the last "
+            f"checkpoint, or lower {section}.batch_tokens in a new run.dir."
+        ):
             trainer.fit(supervisor.stage, data, ckpt_path=checkpoint)
-        except torch.OutOfMemoryError:
-            raise UserError("The GPU ran out of memory. Lower train.batch_tokens.") from None
     return supervisor.record
 
 
@@ -78,7 +81,8 @@ class _Checkpoints(TorchCheckpointIO):
 
     def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
         try:
-            return dict(torch.load(path, map_location="cpu", weights_only=True))
+            with enough_memory(f"Free some to load {path}."):
+                return dict(torch.load(path, map_location="cpu", weights_only=True))
         except (RuntimeError, EOFError, OSError, UnpicklingError):
             raise UserError(f"{path} is damaged. Delete it to start that stage again.") from None
 

@@ -14,14 +14,21 @@ from experiments.loading import flat_config
 from experiments.run_folder import RunFolder
 from restyle_io.messages import say
 
+# How long to wait for the server. Left alone, W&B waits at the end of a run for as long as an outage lasts.
+_START_SECONDS, _FINISH_SECONDS = 30, 60
+
 
 class Tracker:
+    """Logs to W&B, whose failures never reach the run."""
+
     def __init__(self, run: wandb.Run, samples: int, history: Path) -> None:
         self.run = run
         self._samples, self._history = samples, history
+        self._warned = False
 
     def log(self, metrics: Mapping[str, Any]) -> None:
-        self.run.log(dict(metrics))
+        with self._spared():
+            self.run.log(dict(metrics))
 
     def log_step(self, metrics: Mapping[str, float]) -> None:
         """A point on the curves. It is kept in the run folder too, since W&B's own file is private."""
@@ -33,7 +40,23 @@ class Tracker:
         """A table of the first `wandb.samples` rows. It is the only way that sentences reach W&B."""
         if self._samples > 0:
             rows = zip(*(column[: self._samples] for column in columns.values()), strict=True)
-            self.run.log({name: wandb.Table(columns=list(columns), data=[list(row) for row in rows])})
+            self.log({name: wandb.Table(columns=list(columns), data=[list(row) for row in rows])})
+
+    def finish(self, exit_code: int) -> None:
+        with self._spared():
+            self.run.finish(exit_code)
+
+    @contextmanager
+    def _spared(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # an outage shows as anything from a login error to a broken pipe
+            if not self._warned:
+                say(
+                    f"W&B is failing ({_first_line(error)}). The run folder keeps every curve and score. "
+                    f"To upload this run later: wandb sync {self.run.settings.sync_dir}"
+                )
+            self._warned = True
 
 
 @contextmanager
@@ -50,7 +73,14 @@ def track(config: Experiment, folder: RunFolder) -> Iterator[Tracker]:
             mode=mode,
             # Captured console output would carry sentences past `wandb.samples`, and W&B's links would
             # dangle in a folder that has been moved.
-            settings=wandb.Settings(console="off", symlink=False, silent=True, init_timeout=30),
+            settings=wandb.Settings(
+                console="off",
+                symlink=False,
+                silent=True,
+                init_timeout=_START_SECONDS,
+                finish_timeout=_FINISH_SECONDS,
+                finish_timeout_raises=True,
+            ),
         )
 
     in_sweep = "WANDB_SWEEP_ID" in os.environ
@@ -58,7 +88,7 @@ def track(config: Experiment, folder: RunFolder) -> Iterator[Tracker]:
     try:
         run = start(mode)
     except (wandb.Error, TimeoutError) as error:
-        say(f"W&B could not start online ({error}).")
+        say(f"W&B could not start online ({_first_line(error)}).")
         wandb.teardown()
         run = start(mode := "offline")
     if mode == "online":
@@ -66,8 +96,16 @@ def track(config: Experiment, folder: RunFolder) -> Iterator[Tracker]:
         say(f"W&B: {run.url} gets the config, the scores and {sent if config.wandb.samples else 'no text'}.")
     elif mode == "offline":
         say(f"W&B is offline. To upload this run later: wandb sync {run.settings.sync_dir}")
-    with run:
-        yield Tracker(run, config.wandb.samples, folder.history)
+    tracker, exit_code = Tracker(run, config.wandb.samples, folder.history), 1
+    try:
+        yield tracker
+        exit_code = 0
+    finally:
+        tracker.finish(exit_code)
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0].rstrip(".: ") or type(error).__name__
 
 
 def _mode(asked: str, in_sweep: bool) -> str:

@@ -12,6 +12,8 @@ from datamodules.subwords import Subwords, learn_subwords
 from lightning_modules.config import SCRATCH, ModelConfig
 from lightning_modules.generator import FAMILIES, Generator, SpecialTokens
 from restyle_io.errors import UserError
+from restyle_io.hub import load_options
+from restyle_io.memory import enough_memory
 
 _NEVER = -1e4  # an output bias that rules a token out, in any program that loads the model
 _TOKEN_KEYS = ("bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id")
@@ -21,6 +23,7 @@ def direction_token(style: str) -> str:
     return f"<to:{style}>"
 
 
+@enough_memory("Free some, or choose a smaller model.")
 def start_generator(
     config: ModelConfig, styles: Sequence[str], text: Iterable[str], dropout: float
 ) -> tuple[Generator, Subwords]:
@@ -77,15 +80,16 @@ def adapt(
 
 def _from_hub(name: str) -> tuple[Any, Tokenizer]:
     name = str(Path(name).expanduser()) if name.startswith("~") else name
+    options = load_options(name)
     try:
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        config = transformers.AutoConfig.from_pretrained(name, **options)
         if config.model_type not in FAMILIES or not getattr(config, "tie_word_embeddings", True):
             raise UserError(
                 f"model.name={name} is a {config.model_type} model. It must be one of {', '.join(FAMILIES)}, "
                 "with its output layer tied to its embeddings."
             )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, dtype=torch.float32)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+        model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, dtype=torch.float32, **options)
     except (OSError, ValueError) as error:
         raise UserError(
             f"model.name={name} is not a model folder, and the Hugging Face hub did not supply it. Check the "

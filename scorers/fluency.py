@@ -10,6 +10,7 @@ import torch
 import transformers
 
 from restyle_io.errors import UserError
+from restyle_io.hub import load_options
 from scorers.measurement import Measurement
 
 _BATCH_TOKENS = 1024
@@ -43,9 +44,10 @@ def perplexity(lines: Sequence[str], name: str) -> Measurement:
 @cache
 def _load(name: str) -> tuple[Any, Any]:
     transformers.logging.disable_progress_bar()
+    options = load_options(name)
     try:
-        model: Any = transformers.AutoModelForCausalLM.from_pretrained(name, trust_remote_code=False)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        model: Any = transformers.AutoModelForCausalLM.from_pretrained(name, **options)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot load the fluency model {name}: {str(error).splitlines()[0]}") from None
     return model.to("cuda" if torch.cuda.is_available() else "cpu"), tokenizer

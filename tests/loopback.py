@@ -4,7 +4,7 @@ import gzip
 import json
 import re
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import yaml
@@ -20,11 +20,12 @@ def serve(answer):
             status, content = answer(
                 self.path, gzip.decompress(body) if self.headers["Content-Encoding"] == "gzip" else body
             )
-            self.send_response(status)
-            self.send_header("Content-Length", str(len(content)))
-            self.send_header("Content-Type", "application/json")
-            self.end_headers()
-            self.wfile.write(content)
+            with suppress(ConnectionError):  # the client may have given up
+                self.send_response(status)
+                self.send_header("Content-Length", str(len(content)))
+                self.send_header("Content-Type", "application/json")
+                self.end_headers()
+                self.wfile.write(content)
 
         do_GET = do_POST = do_PUT = respond
 
