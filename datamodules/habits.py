@@ -10,6 +10,7 @@ from datamodules.corpus import Corpus
 from datamodules.lexicon import words_of
 from datamodules.sentences import FULL_STOP
 from datamodules.spans import holds, literal_spans, protected_spans
+from restyle_io.lines import are_lower_cased
 
 _SAMPLE = 5000  # sentences
 _USUAL = 0.9
@@ -56,7 +57,7 @@ def observe(corpus: Corpus, input_lengths: Sequence[int]) -> Habits:
     texts = ["\n".join(side) for side in sides]
     lengths = sorted(input_lengths)
     return Habits(
-        lowercase=all(sum(line == line.lower() for line in side) > 0.98 * len(side) for side in sides),
+        lowercase=all(map(are_lower_cased, sides)),
         spaced_marks=all(_prefers(text, _LOOSE_MARK, _TIGHT_MARK) for text in texts),
         spaced_clitics=all(_prefers(text, rf"\s{_CLITIC}", rf"\w{_CLITIC}") for text in texts),
         usual_tokens=lengths[len(lengths) * 98 // 100],

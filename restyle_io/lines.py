@@ -85,5 +85,10 @@ def read_parallel(
     return [lines[:length] for lines in files]
 
 
+def are_lower_cased(lines: Sequence[str]) -> bool:
+    """Whether the text was lower-cased as a whole, a few stray lines aside."""
+    return sum(line == line.lower() for line in lines) > 0.98 * len(lines)
+
+
 def write_lines(path: Path, lines: Iterable[str]) -> None:
     write_text(path, "".join(f"{line}\n" for line in lines))

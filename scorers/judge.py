@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from restyle_io.atomic import write_text
 from restyle_io.errors import UserError
+from restyle_io.lines import are_lower_cased
 from scorers.measurement import Measurement, ratio
 from scorers.tokens import neutral_tokens
 
@@ -31,7 +32,7 @@ class Judge:
     def train(cls, styles: Sequence[str], sides: Sequence[Sequence[str]]) -> "Judge":
         text = [*sides[0], *sides[1]]
         # Letter case is evidence of style, unless the corpus has none.
-        lowercase = sum(line == line.lower() for line in text) > 0.98 * len(text)
+        lowercase = are_lower_cased(text)
         vectorizer = _vectorizer(lowercase, min_df=1 if len(text) < _FEW_SENTENCES else 2)
         model = LogisticRegression(C=10, solver="liblinear", class_weight="balanced", random_state=0)
         model.fit(vectorizer.fit_transform(text), [0] * len(sides[0]) + [1] * len(sides[1]))
