@@ -1,5 +1,6 @@
 """One entry point for every style corpus."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -23,9 +24,13 @@ SAMPLE = Path(__file__).parent / "sample"
 def read_corpus(config: StyleDataConfig, seed: int) -> Corpus:
     """The corpus with all its unlabeled text, from which every held-out sentence is removed."""
     reader, names = Reader(config.encoding), (config.source, config.target)
-    tweets = read_tweets(reader, existing(config.twitter, "data.twitter")) if config.twitter else ()
-    books = read_books(reader, existing(config.bookcorpus, "data.bookcorpus")) if config.bookcorpus else ()
-    extra = [iter(tweets), iter(books)]
+    extra = [
+        _some(read(reader, existing(path, key)), path, key) if path else iter(())
+        for read, path, key in (
+            (read_tweets, config.twitter, "data.twitter"),
+            (read_books, config.bookcorpus, "data.bookcorpus"),
+        )
+    ]
     if config.layout in ("folder", "sample"):
         corpus = read_folder(replace(config, root=config.root or _default_root(config)), seed)
     else:
@@ -47,6 +52,13 @@ def read_corpus(config: StyleDataConfig, seed: int) -> Corpus:
         raise UserError("No training text is left in one style once held-out sentences are removed.")
     _describe(corpus, config)
     return corpus
+
+
+def _some(sentences: Iterator[str], path: str, key: str) -> Iterator[str]:
+    if (first := next(sentences, None)) is None:
+        raise UserError(f"{key}: {path} holds no usable sentence.")
+    yield first
+    yield from sentences
 
 
 def _default_root(config: StyleDataConfig) -> str:

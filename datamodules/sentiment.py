@@ -38,13 +38,19 @@ def read_sentiment(config: StyleDataConfig) -> Corpus:
         test.append(EvalSet(inputs, references, name, reverse, raw))
     unlabeled = sentences("train", _LABELS[config.source]), sentences("train", _LABELS[config.target])
     listed = find(root, WORD_LIST)
-    words = word_list(reader.lines(listed)) if listed else None
+    words = word_list(listed, reader.lines(listed)) if listed else None
     return Corpus(Pairs(), valid, test, unlabeled, reader.files, words)
 
 
-def word_list(lines: Iterable[str]) -> set[str]:
-    """Each line is a word, a tab and its number."""
-    return {line.split("\t")[0] for line in lines}
+def word_list(path: Path, lines: Iterable[str]) -> set[str]:
+    words = set()
+    for number, cells in enumerate((tidy(line).split() for line in lines), 1):
+        if cells and not (len(cells) == 2 and cells[1].isdecimal()):
+            raise UserError(f"{path}, line {number}: expected a word, a tab and its number.")
+        words.update(cells[:1])
+    if not words:
+        raise UserError(f"{path} holds no words.")
+    return words
 
 
 def _multiple_references(reader: Reader, root: Path, label: int, count: int) -> list[list[str]]:
@@ -64,7 +70,7 @@ def _joined_reference(reader: Reader, path: Path, inputs: list[str]) -> list[str
     rewrites = defaultdict(list)
     for number, line in enumerate(reader.lines(path), 1):
         sentence, tab, rewrite = line.partition("\t")
-        if line.strip() and not tab:
+        if line.strip() and (not tab or "\t" in rewrite.strip()):
             raise UserError(f"{path}, line {number}: expected a sentence, a tab and its rewrite.")
         rewrites[tidy(sentence)].append(tidy(rewrite))
     if missing := [sentence for sentence in inputs if sentence not in rewrites]:

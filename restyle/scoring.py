@@ -54,7 +54,8 @@ def score(args: Namespace) -> None:
     if not outputs:
         raise UserError(f"{args.output} has no lines.")
     judge, style = _judge(args)
-    known = word_list(read_lines(args.word_list, args.encoding, "--encoding")) if args.word_list else None
+    listed = args.word_list
+    known = word_list(listed, read_lines(listed, args.encoding, "--encoding")) if listed else None
     task = Task(references, lines.get(args.source, ()), judge, [style] * len(outputs), known)
     task.fluency_model = args.fluency_model or FLUENCY_MODEL
     names = (

@@ -3,11 +3,12 @@
 import csv
 import json
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from restyle_io.errors import UserError
-from restyle_io.lines import read_lines
+from restyle_io.lines import read_lines, stream_batches
 
 Row = tuple[int, list[str]]  # a line number, and the cells
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -28,7 +29,7 @@ def is_table(path: Path) -> bool:
 
 def read_records(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object of a JSON Lines file with its line number. Keys are folded to lower case."""
-    for number, line in enumerate(read_lines(path, encoding), 1):
+    for number, line in enumerate(chain.from_iterable(stream_batches(path, encoding)), 1):
         if not line.strip():
             continue
         try:

@@ -127,3 +127,23 @@ def test_books_give_sentences_whether_wrapped_or_one_a_line(tmp_path):
 def test_without_gyafc_the_message_says_how_to_get_it():
     with pytest.raises(UserError, match="raosudha89/GYAFC-corpus.*make demo"):
         read("", layout="gyafc")
+
+
+@pytest.mark.parametrize("key", ["twitter", "bookcorpus"])
+def test_tweets_or_books_that_give_no_sentence_are_an_error(key, tmp_path, toy_corpus):
+    with pytest.raises(UserError, match=f"data.{key}: .*empty.txt holds no usable sentence"):
+        read(toy_corpus, **{key: str(write(tmp_path / "empty.txt", ["", "too short"]))})
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "message"),
+    [
+        ("reference.0", ["the d was bad .\tGood.\tchecked"], "line 1: expected a sentence"),
+        ("zhi.dict.orgin", ["the\t0", "", "was;1"], "line 3: expected a word"),
+        ("zhi.dict.orgin", [""], "holds no words"),
+    ],
+)
+def test_a_sentiment_file_that_would_change_lis_bleu_is_refused(name, lines, message, tmp_path):
+    write(write_sentiment(tmp_path) / name, lines)
+    with pytest.raises(UserError, match=message):
+        read(tmp_path, layout="sentiment", source="negative", target="positive")

@@ -80,7 +80,7 @@ def test_table_5_is_reproduced_from_the_published_outputs():
     judge = Judge.train(
         ["negative", "positive"], [read_lines(SHARED / f"yelp/sentiment.train.{n}") for n in (0, 1)]
     )
-    known = word_list(read_lines(SHARED / "yelp/zhi.dict.orgin"))
+    known = word_list(listed := SHARED / "yelp/zhi.dict.orgin", read_lines(listed))
     task = Task([column("yelp/reference.{}", 1)], (), judge, ["positive"] * 500 + ["negative"] * 500, known)
     table = {"copy": (18.0, 2.4), "mit": (3.1, 73.7), "rule_base": (11.8, 81.7), "orgin": (8.4, 88.7)}
     for name, (bleu, accuracy) in table.items():
