@@ -69,13 +69,14 @@ class _WordIds(dict[str, tuple[int, ...]]):
 @contextmanager
 def _no_collection() -> Iterator[None]:
     """Lists of ids hold no cycles, yet the collector would go through all of them again and again."""
-    enabled = gc.isenabled()
+    if not gc.isenabled():  # by the caller or another thread, which then turns it on again
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if enabled:
-            gc.enable()
+        gc.enable()
 
 
 def _splits_at_spaces(tokenizer: Tokenizer) -> bool:

@@ -62,7 +62,7 @@ def fit(supervisor: Supervisor, data: DiscriminatorData | JointData, together: b
         section = "train" if supervisor.name == "generator" else supervisor.name
         with enough_memory(
             f"Free some on the {device.type} device and run the same command to go on from the last "
-            f"checkpoint, or lower {section}.batch_tokens in a new run.dir."
+            f"checkpoint, or use a new run.dir with lower {section}.batch_tokens or a smaller model."
         ):
             trainer.fit(supervisor.stage, data, ckpt_path=checkpoint)
     return supervisor.record
