@@ -1,6 +1,5 @@
 """Books as unlabeled formal text."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 from pathlib import Path
@@ -11,7 +10,6 @@ from datamodules.sentences import split_sentences
 _ENDINGS = tuple(".!?…\"'”’")
 _FEWEST_WORDS = 3
 _LINES_SEEN = 2000
-_INNER_MARK = re.compile(r"[^\w\s,]\s")  # far quicker to rule out than the end of a sentence
 
 
 def read_books(reader: Reader, path: Path) -> Iterator[str]:
@@ -21,7 +19,7 @@ def read_books(reader: Reader, path: Path) -> Iterator[str]:
     """
     for file in files_under(path):
         for paragraph in _paragraphs(reader.lines(file)):
-            for sentence in split_sentences(paragraph)[::2] if _INNER_MARK.search(paragraph) else [paragraph]:
+            for sentence in split_sentences(paragraph)[::2]:
                 if sentence.endswith(_ENDINGS) and len(sentence.split()) >= _FEWEST_WORDS:
                     yield sentence
 

@@ -6,7 +6,7 @@ _ABBREVIATION = (
     r"(?<!\b[Mm]r)(?<!\b[Mm]rs)(?<!\b[DdMm][rs])(?<!\b[Ss]t)(?<!\bProf)(?<!\bvs)(?<!\.\w)(?<!\b[A-HJ-Z])"
 )
 FULL_STOP = rf"{_ABBREVIATION}\."
-_BOUNDARY = re.compile(rf"(?:{FULL_STOP}|[!?…。])[\"'”’)\]]*(\s+)")
+_BOUNDARY = re.compile(rf"(?=[.!?…。])(?:{FULL_STOP}|[!?…。])[\"'”’)\]]*(\s+)")
 
 
 def split_sentences(text: str) -> list[str]:

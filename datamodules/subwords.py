@@ -1,11 +1,11 @@
 """Text to subword ids and back."""
 
-import gc
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+
+from restyle_io.memory import no_collection
 
 _CHUNK = 10_000  # sentences; the library's `Encoding` objects are large
 _MANY = 1000  # sentences, from which on words repeat enough to be worth remembering
@@ -25,7 +25,7 @@ class Subwords:
 
     def encode(self, sentences: Sequence[str]) -> list[list[int]]:
         """Each sentence's ids, with the end token."""
-        with _no_collection():
+        with no_collection():
             if self._words is not None and len(sentences) >= _MANY:
                 return self._words.encode(sentences, self.end)
             chunks = (sentences[start : start + _CHUNK] for start in range(0, len(sentences), _CHUNK))
@@ -64,19 +64,6 @@ class _WordIds(dict[str, tuple[int, ...]]):
                 ids += self[word]
             encoded.append(ids + [end])  # a new list has no spare room
         return encoded
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Lists of ids hold no cycles, yet the collector would go through all of them again and again."""
-    if not gc.isenabled():  # by the caller or another thread, which then turns it on again
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def _splits_at_spaces(tokenizer: Tokenizer) -> bool:

@@ -1,9 +1,11 @@
 """Settings of the neural models, their training and their decoding."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 SCRATCH = "scratch"
+UNTUNED = {"fidelity": 0.3, "length_penalty": 2.0, "coverage": 0.0}  # where tuning starts from
 
 
 @dataclass
@@ -70,6 +72,10 @@ class TrainConfig:
     """A cap over all training stages. The learning rate decays in time to meet it."""
     batch_tokens: int = 400
     """Tokens a side in a step's pairs, and in its unlabeled sentences."""
+    noised: int = 0
+    """The most pairs to make up from target-style text, with the edits seen in the training pairs."""
+    back_translated: int = 0
+    """The most unlabeled sentences to train on as rewrites of what the generator makes of them."""
     reverse_share: float = 0.15
     """The share of pairs that also train the reverse direction, weighted to stand for all of them."""
     unlabeled_every: int = 20
@@ -88,6 +94,8 @@ class TrainConfig:
     """On embeddings and on each sublayer's output."""
     freeze_embeddings: bool = True
     """Keep a pretrained model's token embeddings, which are also its output layer, as they are."""
+    rank: int | None = None
+    """With frozen embeddings: freeze the layers too, and train adapters of this rank at ten times `lr`."""
     shortlist: int | None = 3000
     """The softmax covers this many common tokens, the batch's own, and a sample of the rest. None: all."""
     validations: int = 2
@@ -96,25 +104,35 @@ class TrainConfig:
     """Stop after this many validations without a better model."""
     checkpoint_minutes: float = 5.0
     """Time between the checkpoints that a stopped run resumes from."""
-    precision: Literal["auto", "bf16", "fp32"] = "auto"
-    """`auto` is bf16 where the hardware computes in it."""
+    precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"
+    """`auto` is int8 for the matrices under adapters on an x86 CPU, or bf16 where the hardware has it."""
 
 
 @dataclass
 class DecodeConfig:
     beam: int = 5
     """The beam size; 1 is greedy."""
-    length_penalty: float = 2.0
-    """Hypotheses rank by log-probability over length to this power, so more gives longer output."""
-    prune: float | None = 4.0
+    length_penalty: float | None = None
+    """Hypotheses rank by log-probability over length to this power; more is longer. None: tuned."""
+    prune: float | None = 2.5
     """Drop a hypothesis whose log-probability is this far below the best one's. None: keep all."""
-    fidelity: float = 0.3
-    """How much to favour tokens that the input's words led to in the training pairs. It curbs invention."""
-    coverage: float = 0.0
-    """What a finished hypothesis pays for each letter of the input that it lacks. It suits close edits."""
+    fidelity: float | None = None
+    """How much to favour tokens that the input's words led to in the training pairs. None: tuned."""
+    strength: float = 0.0
+    """Above 0 it presses harder for the style, at a cost in content; below 0 it keeps more of the input."""
+    coverage: float | None = None
+    """What a finished hypothesis pays for each letter of the input that it lacks. None: tuned."""
     shortlist: int | None = 12000
     """Write only this many common tokens, and those of the input's words. None: the whole vocabulary."""
     precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"
     """`auto` is int8 on an x86 CPU, bf16 on a GPU that computes in it, and otherwise fp32."""
     protect: bool = True
     """Numbers, links, names and the like must come through exactly."""
+
+    def weights(self, tuned: Mapping[str, float]) -> dict[str, float]:
+        """The three settings that can be tuned on the validation pairs: as set here, or else as tuned."""
+        return (
+            UNTUNED
+            | dict(tuned)
+            | {key: getattr(self, key) for key in UNTUNED if getattr(self, key) is not None}
+        )

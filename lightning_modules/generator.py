@@ -8,8 +8,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lightning_modules.packed import Text
-from lightning_modules.transformer import Encoded, Stack, StackShape, WholeSentences
+from lightning_modules.adapters import merged
+from lightning_modules.packed import Layout, Text
+from lightning_modules.transformer import Context, Encoded, Stack, StackShape, WholeSentences
 
 # How the members of BART's family differ, by their `model_type`.
 FAMILIES: dict[str, dict[str, Any]] = {
@@ -37,8 +38,8 @@ class OutputLayer:
     logits: Callable[[Tensor, Sequence[int]], Tensor]  # from states [N, D] and, in a search, their sentences
     counts: Tensor | None = None  # [V]: how many tokens each column stands for, in a sampled softmax
 
-    def log_probs(self, states: Tensor, sentences: Sequence[int] = ()) -> Tensor:
-        return self.logits(states, sentences).float().log_softmax(-1)
+    def log_probs(self, states: Tensor) -> Tensor:
+        return self.logits(states, ()).float().log_softmax(-1)
 
     def columns(self, ids: Tensor) -> Tensor:
         """Needs `self.ids` in order, as they are in training."""
@@ -75,7 +76,7 @@ class Generator(nn.Module):
 
     def hub_weights(self) -> dict[str, Tensor]:
         """The weights under Hugging Face's names."""
-        weights = {name: tensor.cpu() for name, tensor in self.state_dict().items()}
+        weights = merged({name: tensor.cpu() for name, tensor in self.state_dict().items()})
         rows = torch.tensor(self.tokens.directions)
         weights["shared.weight"] = weights["shared.weight"].index_copy(0, rows, weights.pop("directions"))
         return {_hub_name(name): tensor for name, tensor in weights.items()}
@@ -104,11 +105,13 @@ class Generator(nn.Module):
         bias = bias + counts[ids].log()
         return OutputLayer(ids, lambda states, _: F.linear(states, weight, bias), counts[ids])
 
-    def encode(self, source: Text, styles: Tensor) -> Encoded:
+    def encode(
+        self, source: Text, styles: Tensor, context: Callable[[Layout], Context] = WholeSentences
+    ) -> Encoded:
         """`styles` [B] says what to write for each sentence: 0 the source style, 1 the target style."""
         direction = F.embedding(styles, self.directions)[:, None]
         inputs, layout = source.layout.prepend(direction, source.embed(self.shared.weight))
-        return Encoded(self.encoder(inputs * self.embedding_scale, WholeSentences(layout, False)), layout)
+        return Encoded(self.encoder(inputs * self.embedding_scale, context(layout)), layout)
 
     def forward(self, source: Text, styles: Tensor, target: Text, output: OutputLayer) -> Tensor:
         """log P(. | source, style, target so far) at each of the target's positions: [N, V]."""

@@ -1,12 +1,19 @@
 """The device, the precision and the use of cores, chosen by what the machine has."""
 
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import torch
 
+from datamodules.batches import by_length
 from restyle_io.errors import UserError
+
+# Source tokens a batch. A CPU gains nothing from more, and the batch's memory would outgrow its caches.
+_CPU_BATCH_TOKENS = 1600
+_FEWEST_TOKENS = 150  # that are worth a core of their own
+_GPU_BATCH_TOKENS = 3000
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -30,13 +37,40 @@ def computes_in_bf16(device: torch.device) -> bool:
 
 
 def decoding_precision(asked: str, device: torch.device) -> str:
-    x86 = torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx2")
-    has_int8 = device.type == "cpu" and x86
-    if asked == "int8" and not has_int8:
-        raise UserError("decode.precision=int8 needs device=cpu, on an x86 processor with AVX2.")
-    if asked != "auto":
-        return asked
-    return "int8" if has_int8 else "bf16" if device.type == "cuda" and computes_in_bf16(device) else "fp32"
+    if _takes_int8("decode", asked, device):
+        return "int8"
+    automatic = "bf16" if device.type == "cuda" and computes_in_bf16(device) else "fp32"
+    return automatic if asked == "auto" else asked
+
+
+def training_precision(asked: str, device: torch.device, adapters: bool) -> str:
+    if asked == "int8" and not adapters:
+        raise UserError(
+            "train.precision=int8 is for frozen matrices: it needs train.rank and train.freeze_embeddings."
+        )
+    if adapters and _takes_int8("train", asked, device):
+        return "int8"
+    automatic = "bf16" if computes_in_bf16(device) else "fp32"
+    return automatic if asked == "auto" else asked
+
+
+def _takes_int8(group: str, asked: str, device: torch.device) -> bool:
+    possible = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2"))
+    if asked == "int8" and not possible:
+        raise UserError(f"{group}.precision=int8 needs device=cpu, on an x86 processor with AVX2.")
+    return possible and asked in ("auto", "int8")
+
+
+def batches_for(lengths: Sequence[int], beam: int, device: torch.device) -> list[list[int]]:
+    """The indices of sentences to search together, the slowest batch first."""
+    if device.type != "cpu":
+        return by_length(lengths, _GPU_BATCH_TOKENS)[::-1]
+    threads, total = torch.get_num_threads(), sum(lengths)
+    budget = _CPU_BATCH_TOKENS / beam**0.5
+    if total < threads * _FEWEST_TOKENS:  # then the weights' traffic is the cost, and one batch shares it
+        return by_length(lengths, budget)[::-1]
+    rounds = math.ceil(total / budget / threads)
+    return by_length(lengths, total / (rounds * threads) + max(lengths))[::-1]
 
 
 def side_by_side(work: Callable[[Job], Result], jobs: Sequence[Job], device: torch.device) -> list[Result]:

@@ -1,38 +1,12 @@
-"""Matrix products in 8-bit integers, through oneDNN, for rewriting on x86 CPUs."""
+"""A model's layers with their products in 8-bit integers, for rewriting."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lightning_modules.transformer import Attention, Layer
-
-_ZERO = 128  # activations are unsigned bytes around this value
-_ROUNDED_ZERO = torch.tensor(_ZERO + 0.5)  # the cast to bytes rounds down
-
-
-class Int8Linear(nn.Module):
-    """Each weight row and each input row has its own scale, so no result depends on the batch."""
-
-    def __init__(self, weight: Tensor, bias: Tensor) -> None:
-        super().__init__()
-        features = torch.cpu.get_capabilities()
-        # Without VNNI, pairs of products are summed in 16 bits, which only 7-bit weights cannot overflow.
-        levels = 127 if features.get("avx512_vnni") or features.get("avx_vnni") else 63
-        weight, self._bias = weight.detach(), bias.detach()
-        self._scales = weight.abs().amax(1).clamp_(min=1e-12) / levels
-        rounded = (weight / self._scales[:, None]).round_()
-        self._offsets = -_ZERO * rounded.sum(1) * self._scales  # takes `_ZERO` out of the result again
-        self._scales, self._offsets = self._scales / 127, self._offsets / 127
-        self._packed = torch.ops.onednn.qlinear_prepack(rounded.to(torch.int8), None)
-        self._zero_points = torch.zeros(len(weight), dtype=torch.long)
-
-    def forward(self, x: Tensor) -> Tensor:
-        largest = x.abs().amax(1, keepdim=True).clamp_(min=1e-12)
-        levels = torch.addcdiv(_ROUNDED_ZERO, x, largest, value=127).to(torch.uint8)
-        weights = (self._packed, self._scales, self._zero_points, self._offsets)
-        y = torch.ops.onednn.qlinear_pointwise.default(
-            levels, 1.0, 0, *weights, 1.0, 0, torch.float32, "none", [], ""
-        )
-        return torch.addcmul(self._bias, y, largest, out=y)
+from lightning_modules.compiled import as_array, exp_of_negative, kernel
+from lightning_modules.products import Int8Product
+from lightning_modules.transformer import ACTIVATIONS, Attention, Layer, Projection, ResidualNorm
 
 
 class Int8Attention(Attention):
@@ -46,11 +20,16 @@ class Int8Attention(Attention):
         else:
             self.together = _joined(trained.q_proj, trained.k_proj, trained.v_proj)
 
-    def queries_keys_values(self, x: Tensor) -> tuple[Tensor, ...]:
-        return tuple(self.together(x).chunk(3, dim=1))
+    def queries_and_memory(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        both, width = self.together(x), x.shape[1]
+        return both[:, :width], both[:, width:]
 
-    def keys_values(self, x: Tensor) -> tuple[Tensor, ...]:
-        return tuple(self.together(x).chunk(2, dim=1))
+    def memory(self, x: Tensor) -> Tensor:
+        return self.together(x)
+
+    def to_store(self, memory: Tensor) -> Tensor:
+        """Reading it is all that attention costs, and half the bits are still more than the products have."""
+        return memory.bfloat16()
 
 
 def quantise(model: nn.Module) -> None:
@@ -59,9 +38,57 @@ def quantise(model: nn.Module) -> None:
         layer.self_attn = Int8Attention(layer.self_attn, of_source=False)
         if layer.sees_source:
             layer.encoder_attn = Int8Attention(layer.encoder_attn, of_source=True)
-        layer.fc1, layer.fc2 = _joined(layer.fc1), _joined(layer.fc2)
+        if layer.activation in (ACTIVATIONS["gelu"], ACTIVATIONS["gelu_new"]):
+            layer.activation = _gelu
+        for name, part in list(layer.named_children()):
+            if isinstance(part, nn.Linear | ResidualNorm):
+                delattr(layer, name)  # torch lets only a module take a module's place
+                setattr(layer, name, _Norm(part) if isinstance(part, ResidualNorm) else _joined(part))
 
 
-def _joined(*parts: nn.Module) -> nn.Module:
-    weight, bias = (torch.cat([part.get_parameter(name) for part in parts]) for name in ("weight", "bias"))
-    return Int8Linear(weight, bias)
+def _joined(*parts: Projection) -> Int8Product:
+    weights, biases = ([getattr(part, name) for part in parts] for name in ("weight", "bias"))
+    return Int8Product(torch.cat(weights) if parts[1:] else weights[0], torch.cat(biases))
+
+
+class _Norm:
+    """`ResidualNorm` in one pass, which overwrites `change`."""
+
+    def __init__(self, trained: nn.LayerNorm) -> None:
+        self._settings = as_array(trained.weight), as_array(trained.bias), trained.eps
+
+    def __call__(self, x: Tensor, change: Tensor) -> Tensor:
+        change = change.contiguous()
+        _add_and_normalise(as_array(x), change.numpy(), *self._settings)
+        return change
+
+
+@kernel
+def _add_and_normalise(x: np.ndarray, y: np.ndarray, gain: np.ndarray, bias: np.ndarray, eps: float) -> None:
+    width = x.shape[1]
+    for row in range(len(x)):
+        total = squares = np.float32(0)
+        for k in range(width):
+            y[row, k] += x[row, k]
+            total += y[row, k]
+        mean = np.float32(total / width)
+        for k in range(width):
+            squares += (y[row, k] - mean) * (y[row, k] - mean)
+        scale = np.float32(1 / np.sqrt(squares / width + eps))
+        for k in range(width):
+            y[row, k] = (y[row, k] - mean) * scale * gain[k] + bias[k]
+
+
+def _gelu(x: Tensor) -> Tensor:
+    x = x.contiguous()
+    _gelu_in_place(x.numpy().reshape(-1))
+    return x
+
+
+@kernel
+def _gelu_in_place(values: np.ndarray) -> None:
+    """Hendrycks and Gimpel's approximation, whose error is far below that of rounding to 8 bits."""
+    for index in range(len(values)):
+        x = values[index]
+        small = exp_of_negative(-abs(x) * (np.float32(1.5957691) + np.float32(0.0713548) * x * x))
+        values[index] = x * (np.float32(1) if x > 0 else small) / (np.float32(1) + small)

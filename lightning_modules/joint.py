@@ -1,6 +1,7 @@
 """Joint training of the generator (Eq. 7). Every recipe is this module with other weights."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import torch
@@ -8,6 +9,7 @@ from torch import Tensor
 
 from datamodules.batches import Examples, JointBatch, Labeled
 from lightning_modules import losses
+from lightning_modules.adapters import LR_FACTOR
 from lightning_modules.config import LossConfig, TrainConfig
 from lightning_modules.discriminators import Discriminator
 from lightning_modules.generator import Generator, OutputLayer
@@ -26,16 +28,24 @@ class JointTraining(Stage):
         loss: LossConfig,
         train: TrainConfig,
         common_tokens: Sequence[int] | None = None,
+        has_style: Callable[[Sequence[int], int], bool] = lambda sentence, style: True,
     ) -> None:
-        """With `common_tokens`, training's softmax covers those, the batch's own and a sample of the rest."""
-        super().__init__(Schedule(train.lr, train.warmup, train.weight_decay, train.clip))
+        """With `common_tokens`, training's softmax covers those, the batch's own and a sample of the rest.
+
+        `has_style` says which back-translations are worth training on.
+        """
+        lr = train.lr * (LR_FACTOR if train.rank else 1)
+        super().__init__(Schedule(lr, train.warmup, train.weight_decay, train.clip))
         self.generator = generator
         self.discriminator = discriminator.freeze() if discriminator else None
         self.loss, self.train_config, self.common_tokens = loss, train, common_tokens
+        self.has_style = has_style
 
     def training_step(self, batch: JointBatch) -> dict[str, Tensor]:
         if self.progress < self.train_config.unlabeled_start:
-            batch = JointBatch(batch.pairs, None)
+            batch = replace(batch, unlabeled=None)
+        if batch.originals:
+            batch = JointBatch(self.back_translate(batch.originals), batch.unlabeled)
         loss, terms = self.objective(batch, self.global_rank, self.trainer.world_size)
         self.log("train/loss", loss, sync_dist=True)
         # Lightning's log would repeat a term's last value on the steps that lack it.
@@ -89,6 +99,15 @@ class JointTraining(Stage):
             terms["cycle"] = cycle.detach() / len(originals.ids)
         return disc, cycle, terms
 
+    def back_translate(self, originals: Labeled) -> Examples:
+        """Each sentence as the rewrite of what the generator makes of it (Sennrich et al. 2016)."""
+        # Every process writes them all, so that each then takes its share of the same pairs.
+        output = self.generator.output_layer(self._shortlist(originals.sentences))
+        written = self.generate(originals.sentences, [1 - style for style in originals.styles], output)
+        pairs = Examples(list(written), originals.sentences, originals.styles)
+        kept = [i for i, style in enumerate(pairs.styles) if self.has_style(pairs.sources[i], 1 - style)]
+        return pairs.take(kept) if kept else pairs
+
     def generate(
         self, sentences: Sequence[Sequence[int]], styles: Sequence[int], output: OutputLayer | None = None
     ) -> list[tuple[int, ...]]:
@@ -98,15 +117,21 @@ class JointTraining(Stage):
             output = self.generator.output_layer(output.ids[output.counts == 1])
         found = search(self.generator.eval(), sentences, styles, output=output)
         self.generator.train(was_training)
-        return [best if best[-1] == end else (*best, end) for best, *_ in found]
+        return [ids if ids[-1] == end else (*ids, end) for ((ids, *_),) in found]
 
     def validation_step(self, batch: Examples | Labeled) -> None:
-        """The log-perplexity of the references or, with no parallel text, the loss of Section 4.6."""
+        """The log-perplexity of the references or, with no parallel text, the loss of Section 4.6.
+
+        A recipe without that loss has the log-perplexity of the sentences, given their back-translations.
+        """
         output = self.generator.output_layer()
         if isinstance(batch, Examples):
             target = self._text(batch.targets)
             log_probs = self.generator(self._text(batch.sources), self._tensor(batch.styles), target, output)
             total, tokens = losses.token_losses(log_probs, target.ids).sum(), len(target.ids)
+        elif not (self.loss.disc_weight or self.loss.cycle_weight):
+            self.validation_step(self.back_translate(batch))
+            return
         else:
             disc, cycle, _ = self.unlabeled_losses(batch, output)
             total = losses.total_loss(0 * disc, disc, cycle, self.loss.disc_weight, self.loss.cycle_weight)
@@ -122,11 +147,16 @@ class JointTraining(Stage):
         return target.layout.sums(each)
 
     def _output_layer(self, batch: JointBatch) -> OutputLayer:
-        if self.common_tokens is None:
-            return self.generator.output_layer()
         unlabeled = batch.unlabeled.sentences if batch.unlabeled else []
-        present = chain(self.common_tokens, *batch.pairs.sources, *batch.pairs.targets, *unlabeled)
-        return self.generator.sampled_output_layer(self._tensor(list(set(present))), _SAMPLED_TOKENS)
+        shortlist = self._shortlist(batch.pairs.sources + batch.pairs.targets + unlabeled)
+        if shortlist is None:
+            return self.generator.output_layer()
+        return self.generator.sampled_output_layer(shortlist, _SAMPLED_TOKENS)
+
+    def _shortlist(self, sentences: Sequence[Sequence[int]]) -> Tensor | None:
+        if self.common_tokens is None:
+            return None
+        return self._tensor(sorted(set(chain(self.common_tokens, [self.generator.tokens.end], *sentences))))
 
     def _text(self, sentences: Sequence[Sequence[int]]) -> Text:
         return Text.of(sentences, self.device)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from safetensors import SafetensorError
@@ -10,6 +10,7 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 
 from datamodules.habits import Habits
+from datamodules.leaning import Leaning
 from datamodules.lexicon import Lexicon
 from datamodules.subwords import Subwords
 from lightning_modules.config import DecodeConfig
@@ -17,6 +18,7 @@ from lightning_modules.generator import Generator, SpecialTokens
 from restyle_io.atomic import atomic_path, write_json, write_text
 from restyle_io.errors import UserError
 
+TUNED = "decoding.json"
 _WEIGHTS = "model.safetensors"
 
 
@@ -29,6 +31,9 @@ class StyleModel:
     habits: Habits
     seen: Sequence[int] = ()  # the tokens of its training text, commonest first
     lexicons: Sequence[Lexicon] = ({}, {})  # for writing the source style, and the target style
+    edits: Sequence[dict[str, str]] = ({}, {})  # likewise: what each word usually becomes
+    leaning: Leaning = field(default_factory=Leaning)
+    tuned: dict[str, float] = field(default_factory=dict)  # decoding settings
 
     def common_tokens(self, count: int | None) -> list[int]:
         """Those seen in training, then the lowest ids, which in BART are the commonest words."""
@@ -52,9 +57,19 @@ class StyleModel:
             "tokens": asdict(tokens),
             "habits": asdict(self.habits),
         }
-        write_text(folder / "restyle.json", json.dumps(card | {"seen": self.seen, "lexicons": self.lexicons}))
+        tables = {
+            "seen": self.seen,
+            "lexicons": self.lexicons,
+            "edits": self.edits,
+            "odds": self.leaning.odds,
+        }
+        write_text(folder / "restyle.json", json.dumps(card | tables))
         write_json(folder / "config.json", config)
-        beams = {"num_beams": decode.beam, "length_penalty": decode.length_penalty, "early_stopping": True}
+        beams = {
+            "num_beams": decode.beam,
+            "length_penalty": decode.weights(self.tuned)["length_penalty"],
+            "early_stopping": True,
+        }
         generation = {
             "decoder_start_token_id": tokens.prefix[0],
             "forced_bos_token_id": tokens.prefix[1] if len(tokens.prefix) > 1 else None,
@@ -90,9 +105,9 @@ class StyleModel:
             tokens = SpecialTokens(**card["tokens"])
             generator = Generator(config, tokens, load_file(folder / _WEIGHTS)).eval()
             subwords = Subwords(Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes()), tokens.end)
-            habits = Habits(**card["habits"])
-            return cls(
-                generator, subwords, card["styles"], card["writes"], habits, card["seen"], card["lexicons"]
-            )
+            habits, leaning = Habits(**card["habits"]), Leaning(card.get("odds", {}))
+            tuned = json.loads((folder / TUNED).read_bytes()) if (folder / TUNED).exists() else {}
+            tables = card["seen"], card["lexicons"], card.get("edits", cls.edits)
+            return cls(generator, subwords, card["styles"], card["writes"], habits, *tables, leaning, tuned)
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
             raise UserError(f"{folder} is damaged: {error!r}") from None

@@ -5,22 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import torch
-
-from datamodules.batches import by_length
 from datamodules.sentences import halve, split_sentences
 from lightning_modules.config import DecodeConfig
-from lightning_modules.guard import Guard, letters_astray, unmask
-from lightning_modules.hardware import choose_device, decoding_precision, side_by_side
-from lightning_modules.int8 import quantise
-from lightning_modules.model_folder import StyleModel
-from lightning_modules.search import search
-from lightning_modules.shortlist import Shortlist
+from lightning_modules.decoder import Decoder
+from lightning_modules.guard import Guard, unmask
 from restyle_io.errors import UserError
 
-# Source tokens a batch. A CPU gains nothing from more, and loses by the wider range of lengths.
-_BATCH_TOKENS = {"cpu": 800}
-_GPU_BATCH_TOKENS = 3000
 _LETTER = re.compile(r"[^\W\d_]")
 # Tabs and line breaks inside a line are layout, and so are its indentation and list marker.
 _BREAK = re.compile(r"([\t\n\r\v\f\x85\u2028\u2029]\s*)")
@@ -37,24 +27,13 @@ class Piece:
 
 
 class Rewriter:
-    def __init__(self, model: StyleModel, decode: DecodeConfig) -> None:
-        """It takes `model` over, and may quantise it."""
-        self.model, self.decode = model, decode
-        self._guards = [Guard(set(spans), decode.protect) for spans in model.habits.changeable]
-        generator = model.generator.requires_grad_(False)
-        precision = decoding_precision(decode.precision, generator.device)
-        if precision == "int8":
-            quantise(generator)
-        elif precision == "bf16":
-            generator.bfloat16()
-        common = model.common_tokens(decode.shortlist)
-        self._shortlist = Shortlist(generator, model.subwords, common, precision == "int8")
+    def __init__(self, decoder: Decoder) -> None:
+        self.model, self.decoder = decoder.model, decoder
+        self._guards = [Guard(set(spans), decoder.config.protect) for spans in self.model.habits.changeable]
 
     @classmethod
     def load(cls, folder: Path, decode: DecodeConfig, device: str = "auto") -> "Rewriter":
-        model = StyleModel.load(folder)
-        model.generator.to(choose_device(device))
-        return cls(model, decode)
+        return cls(Decoder.load(folder, decode, device))
 
     def style_index(self, to: str | None) -> int:
         styles, writes = self.model.styles, self.model.writes
@@ -101,7 +80,7 @@ class Rewriter:
         return [*self._parts(first, opens, False), space, *self._parts(second, False, closes)]
 
     def _tokens(self, text: str) -> int:
-        return len(self.model.subwords.encode([text])[0])
+        return len(self.decoder.encode(text))
 
     def _rewrite_safely(self, texts: Sequence[str], style: int) -> list[str]:
         """Where no output is whole, go sentence by sentence. A sentence that still fails stays as it was."""
@@ -128,32 +107,7 @@ class Rewriter:
         return outputs
 
     def _search(self, texts: Sequence[str], style: int) -> list[list[str]]:
-        """Each text's finished outputs, best first."""
-        generator, subwords = self.model.generator, self.model.subwords
-        texts = [self.model.habits.calm(text, style) for text in texts]
-        sources, lexicon = subwords.encode(texts), self.model.lexicons[style]
-
-        @torch.inference_mode()
-        def run(batch: list[int]) -> dict[int, list[str]]:
-            layer = self._shortlist.output_layer([texts[i] for i in batch], lexicon, self.decode.fidelity)
-            found = search(
-                generator, [sources[i] for i in batch], [style] * len(batch), self.decode, layer, self._cost
-            )
-            return {
-                i: [subwords.decode(ids) for ids in hypotheses if ids[-1] == subwords.end]
-                for i, hypotheses in zip(batch, found, strict=True)
-            }
-
-        budget = _BATCH_TOKENS.get(generator.device.type, _GPU_BATCH_TOKENS)
-        batches = by_length([len(ids) for ids in sources], budget)[::-1]  # the slowest start first
-        outputs = {
-            i: found for part in side_by_side(run, batches, generator.device) for i, found in part.items()
-        }
-        return [outputs[i] for i in range(len(texts))]
-
-    def _cost(self, source: Sequence[int], written: Sequence[int]) -> float:
-        weight, decode = self.decode.coverage, self.model.subwords.decode
-        return weight and weight * letters_astray(decode(source), decode(written))
+        return self.decoder.outputs([self.model.habits.calm(text, style) for text in texts], style)
 
 
 def _fit(piece: Piece, output: str) -> str:

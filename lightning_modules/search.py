@@ -1,94 +1,114 @@
 """Beam search, of which greedy decoding is the narrowest case. Training and rewriting both use it."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
 
-from lightning_modules.cache import Cache, Node
+from lightning_modules.cache import Cache, Node, Tokens
 from lightning_modules.config import DecodeConfig
 from lightning_modules.drafts import draft
 from lightning_modules.generator import Generator, OutputLayer
-from lightning_modules.packed import Text
+from lightning_modules.options import likeliest
 
 GREEDY = DecodeConfig(beam=1)
 # A pass over a few tokens costs little more than a pass over one, so drafts fill a thin pass up to this many.
-_TOKENS_A_PASS = {"cpu": 12}
+_TOKENS_A_PASS = {"cpu": 8}
 _TOKENS_A_GPU_PASS = 512
 _LONGEST_DRAFT = 8
-
-Tokens = tuple[int, ...]
 
 
 class Hypothesis(NamedTuple):
     log_prob: float
-    tokens: Tokens  # from the start of the decoder's prefix
+    node: Node
+
+
+class Written(NamedTuple):
+    tokens: Tokens
+    log_prob: float
+    length: int  # all but the decoder's start token, as `generate` counts
+
+
+def ranked(
+    found: Sequence[Written], length_penalty: float, cost: Callable[[Tokens], float] = lambda _: 0
+) -> list[Tokens]:
+    """Best first. `cost` is taken off each log-probability."""
+    if len(found) > 1:
+        found = sorted(found, key=lambda w: (cost(w.tokens) - w.log_prob) / w.length**length_penalty)
+    return [written.tokens for written in found]
 
 
 class Beam:
     """The search for one sentence."""
 
-    def __init__(self, source: Sequence[int], generator: Generator, config: DecodeConfig) -> None:
-        self.source, self.config = source, config
-        self.prefix, self.end = tuple(generator.tokens.prefix), generator.tokens.end
-        self.limit = len(self.prefix) + min(
-            2 * len(source) + 16, generator.longest - 1
-        )  # then it has run away
-        self.live = [Hypothesis(0.0, self.prefix)]
+    def __init__(
+        self,
+        sentence: int,
+        source: Sequence[int],
+        guide: Sequence[int],
+        generator: Generator,
+        config: DecodeConfig,
+    ) -> None:
+        self.guide, self.config = guide, config
+        prefix, self.end = generator.tokens.prefix, generator.tokens.end
+        self.given = len(prefix)
+        self.limit = self.given + min(2 * len(source) + 16, generator.longest - 1)  # then it has run away
+        self._children: dict[tuple[Node, int], Node] = {}
+        self._unread = [Node(sentence, (prefix[0],), None)]
+        for token in prefix[1:]:
+            self._unread.append(self._child(self._unread[-1], token))
+        self.live = [Hypothesis(0.0, self._unread.pop())]
         self.finished: list[Hypothesis] = []
-        self.options: dict[
-            Tokens, list[tuple[float, int]]
-        ] = {}  # the likeliest next tokens, with log-probabilities
-        self.paths: dict[Tokens, int] = {(): 0}  # of every prefix given to the decoder; see `Node`
 
     @property
     def done(self) -> bool:
-        return (
-            len(self.finished) >= self.config.beam or not self.live or len(self.live[0].tokens) >= self.limit
-        )
+        full = len(self.finished) >= self.config.beam
+        return full or not self.live or len(self.live[0].node.tokens) >= self.limit
 
-    def waiting(self) -> list[Tokens]:
-        return [live.tokens for live in self.live if live.tokens not in self.options]
+    def waiting(self) -> list[Node]:
+        return [node for _, node in self.live if not node.options]
 
-    def requests(self, draft_length: int) -> Iterator[Tokens]:
+    def requests(self, draft_length: int) -> list[Node]:
         """The prefixes that the decoder must read next, and those that follow if the drafts are right."""
-        for tokens in self.waiting():
-            guess = draft(self.source, tokens[len(self.prefix) :], draft_length) if draft_length else ()
-            whole = (*tokens, *guess)[: self.limit]
-            for length in range(1 if tokens == self.prefix else len(tokens), len(whole) + 1):
-                if whole[:length] not in self.paths:
-                    self.paths[whole[:length]] = self.paths[whole[: length - 1]] | 1 << (len(self.paths) - 1)
-                    yield whole[:length]
+        nodes, self._unread = self._unread, []
+        for node in self.waiting():
+            nodes.append(node)
+            if room := min(draft_length, self.limit - len(node.tokens)):
+                for token in draft(self.guide, node.tokens[self.given :], room):
+                    nodes.append(node := self._child(node, token))
+        return nodes
 
     def advance(self) -> None:
         """One step of beam search, over the options of every live hypothesis."""
-        ranked = sorted(
-            (-(hypothesis.log_prob + log_prob), parent, token)
-            for parent, hypothesis in enumerate(self.live)
-            for log_prob, token in self.options[hypothesis.tokens]
+        steps = sorted(
+            (-(so_far + log_prob), parent, token)
+            for parent, (so_far, node) in enumerate(self.live)
+            for log_prob, token in node.options or ()
         )
-        best = max([-ranked[0][0], *(hypothesis.log_prob for hypothesis in self.finished)])
+        best = max([-steps[0][0], *(hypothesis.log_prob for hypothesis in self.finished)])
         floor = -math.inf if self.config.prune is None else best - self.config.prune
         live: list[Hypothesis] = []
-        for rank, (cost, parent, token) in enumerate(ranked):
+        for rank, (cost, parent, token) in enumerate(steps):
             if -cost <= floor or len(live) == self.config.beam:
                 break
-            extended = Hypothesis(-cost, (*self.live[parent].tokens, token))
+            extended = Hypothesis(-cost, self._child(self.live[parent].node, token))
             if token != self.end:
                 live.append(extended)
             elif rank < self.config.beam:
                 self.finished.append(extended)
         self.live = live
 
-    def results(self, cost: Callable[[Tokens], float]) -> list[Tokens]:
-        """Best first. The length counts all but the decoder's start token, as `generate` does."""
-        scores = {}
-        for log_prob, tokens in self.finished or self.live[:1]:
-            written = tokens[len(self.prefix) :]
-            scores[written] = (log_prob - cost(written)) / (len(tokens) - 1) ** self.config.length_penalty
-        return sorted(scores, key=scores.__getitem__, reverse=True)
+    def results(self) -> list[Written]:
+        ended = self.finished or self.live[:1]
+        return [
+            Written(node.tokens[self.given :], log_prob, len(node.tokens) - 1) for log_prob, node in ended
+        ]
+
+    def _child(self, parent: Node, token: int) -> Node:
+        if (parent, token) not in self._children:
+            self._children[parent, token] = Node(parent.sentence, (*parent.tokens, token), parent)
+        return self._children[parent, token]
 
 
 @torch.no_grad()
@@ -98,33 +118,29 @@ def search(
     styles: Sequence[int],
     config: DecodeConfig = GREEDY,
     output: OutputLayer | None = None,
-    cost: Callable[[Sequence[int], Tokens], float] = lambda source, written: 0.0,
-) -> list[list[Tokens]]:
-    """Each source's outputs, best first. Only a runaway, given when none finished, lacks the end token.
+    guides: Sequence[Sequence[int]] = (),
+) -> list[list[Written]]:
+    """Each source's outputs, for `ranked`. Only a runaway, given when none finished, lacks the end token.
 
-    `cost` is taken off the log-probability of each finished hypothesis.
+    Drafts come from `guides`, rough rewrites of the sources, or else from the sources themselves.
     """
     device, output = generator.device, output or generator.output_layer()
-    banned = torch.isin(output.ids, torch.tensor(generator.tokens.banned, device=device)).nonzero()[:, 0]
-    cache = Cache(generator, generator.encode(Text.of(sources, device), torch.tensor(styles, device=device)))
-    beams = [Beam(source, generator, config) for source in sources]
-    unfinished = dict(enumerate(beams))
+    ids = output.ids.masked_fill(
+        torch.isin(output.ids, torch.tensor(generator.tokens.banned, device=device)), -1
+    )
+    cache = Cache(generator, sources, styles)
+    pairs = zip(sources, guides or sources, strict=True)
+    unfinished = beams = [Beam(i, *pair, generator, config) for i, pair in enumerate(pairs)]
     while unfinished:
-        waiting = sum(len(beam.waiting()) for beam in unfinished.values())
+        waiting = sum(len(beam.waiting()) for beam in unfinished)
         room = max(1, _TOKENS_A_PASS.get(device.type, _TOKENS_A_GPU_PASS) // waiting) - 1
-        asked = [
-            (i, tokens)
-            for i, beam in unfinished.items()
-            for tokens in beam.requests(min(room, _LONGEST_DRAFT))
-        ]
-        states = cache.read([Node(i, tokens[-1], beams[i].paths[tokens]) for i, tokens in asked])
-        scores = output.log_probs(states, [i for i, _ in asked]).index_fill_(1, banned, -math.inf)
+        nodes = [node for beam in unfinished for node in beam.requests(min(room, _LONGEST_DRAFT))]
+        logits = output.logits(cache.read(nodes), [node.sentence for node in nodes])
         # One option more than the beam holds, since the end token takes no place in it.
-        log_probs, columns = scores.topk(config.beam + 1)
-        for (i, tokens), *row in zip(asked, log_probs.tolist(), output.ids[columns].tolist(), strict=True):
-            beams[i].options[tokens] = list(zip(*row, strict=True))
-        for beam in unfinished.values():
+        for node, options in zip(nodes, likeliest(logits, ids, config.beam + 1), strict=True):
+            node.options = options
+        for beam in unfinished:
             while not beam.done and not beam.waiting():
                 beam.advance()
-        unfinished = {i: beam for i, beam in unfinished.items() if not beam.done}
-    return [beam.results(partial(cost, beam.source)) for beam in beams]
+        unfinished = [beam for beam in unfinished if not beam.done]
+    return [beam.results() for beam in beams]

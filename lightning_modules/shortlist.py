@@ -2,9 +2,11 @@
 
 import math
 import re
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -12,7 +14,7 @@ from torch import Tensor
 from datamodules.lexicon import ANY_WORD, Lexicon, own_tokens, without_words, words_of
 from datamodules.subwords import Subwords
 from lightning_modules.generator import Generator, OutputLayer
-from lightning_modules.int8 import Int8Linear
+from lightning_modules.products import Int8Product
 
 _UNFORESEEN = 0.001  # the rate of a token that nothing in the input calls for
 _COMPLETION = 0.3  # the rate of a word that one of the input's could be short for
@@ -24,7 +26,7 @@ class Shortlist:
         self._columns = {token: column for column, token in enumerate(common)}
         self._ids = torch.tensor(common, device=generator.device)
         self._project: Callable[[Tensor], Tensor] = (
-            Int8Linear(*generator.output_rows(self._ids)) if int8 else self._linear(self._ids)
+            Int8Product(*generator.output_rows(self._ids)) if int8 else self._linear(self._ids)
         )
         spelt = subwords.tokenizer.decode_batch([[token] for token in common])
         self._spellings = "".join(
@@ -32,25 +34,36 @@ class Shortlist:
         )
         self._completions = lru_cache(10_000)(self._find_completions)
 
-    def output_layer(self, texts: Sequence[str], lexicon: Lexicon, fidelity: float) -> OutputLayer:
-        """Each logit gains `fidelity` times the log of its token's rate. Sentences share no extras."""
-        lexicon, fidelity = (
-            (lexicon, fidelity) if lexicon and fidelity else ({}, 0)
-        )  # unsupervised runs have none
+    def output_layer(
+        self, texts: Sequence[str], lexicon: Lexicon, fidelity: float, pushes: Sequence[dict[str, float]] = ()
+    ) -> OutputLayer:
+        """Each logit gains `fidelity` times the log of its token's rate. Sentences share no extras.
+
+        `pushes` adds more, for each text, to the first tokens of some of its words.
+        """
+        lexicon = lexicon if fidelity else {}
         owns = own_tokens([without_words(text, lexicon) for text in texts], self._subwords)
         rates = [self._rates(text, own, lexicon) for text, own in zip(texts, owns, strict=True)]
         extra = sorted(set().union(*rates) - self._columns.keys())
-        columns = {token: len(self._columns) + offset for offset, token in enumerate(extra)}
-        bias = torch.full((len(texts), len(self._columns) + len(extra)), fidelity * math.log(_UNFORESEEN))
-        bias[:, len(self._columns) :] = -torch.inf
-        for row, its in zip(bias, rates, strict=True):
-            places = [self._columns[token] if token in self._columns else columns[token] for token in its]
-            row[places] = fidelity * torch.tensor(list(its.values())).log()
+        columns = ChainMap(self._columns, {token: len(self._columns) + i for i, token in enumerate(extra)})
+        table = np.full(
+            (len(texts), len(self._columns) + len(extra)), fidelity * math.log(_UNFORESEEN), np.float32
+        )
+        table[:, len(self._columns) :] = -np.inf
+        for row, its in zip(table, rates, strict=True):
+            row[[columns[token] for token in its]] = fidelity * np.log(list(its.values()))
+        for row, words in zip(table, pushes, strict=False):
+            for word, (token, *_) in zip(words, self._subwords.encode([f" {w}" for w in words]), strict=True):
+                if token in columns:
+                    row[columns[token]] += words[word]
         ids = torch.tensor(extra, dtype=torch.long, device=self._ids.device)
-        project_extra, bias = self._linear(ids), bias.to(ids.device)
+        project_extra, bias = self._linear(ids), torch.from_numpy(table).to(ids.device)
 
         def logits(states: Tensor, sentences: Sequence[int]) -> Tensor:
-            return torch.cat([self._project(states), project_extra(states)], dim=1) + bias[list(sentences)]
+            both = bias.index_select(0, torch.tensor(sentences, device=ids.device))
+            both[:, : len(self._columns)] += self._project(states)
+            both[:, len(self._columns) :] += project_extra(states)
+            return both
 
         return OutputLayer(torch.cat([self._ids, ids]), logits)
 

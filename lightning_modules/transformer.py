@@ -1,6 +1,6 @@
 """Transformer layers over packed tokens. Parameters have the names that Hugging Face's BART gives them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
@@ -11,7 +11,9 @@ from torch import Tensor, nn
 
 from lightning_modules.packed import Layout
 
-ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+Projection = Callable[[Tensor], Tensor]
+
+ACTIVATIONS: dict[str, Projection] = {
     "gelu": F.gelu,
     "gelu_new": partial(F.gelu, approximate="tanh"),
     "relu": F.relu,
@@ -50,16 +52,21 @@ class Attention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
-        self.q_proj: nn.Module = nn.Linear(width, width)
-        self.k_proj: nn.Module = nn.Linear(width, width)
-        self.v_proj: nn.Module = nn.Linear(width, width)
-        self.out_proj: nn.Module = nn.Linear(width, width)
+        self.q_proj: Projection = nn.Linear(width, width)
+        self.k_proj: Projection = nn.Linear(width, width)
+        self.v_proj: Projection = nn.Linear(width, width)
+        self.out_proj: Projection = nn.Linear(width, width)
 
-    def queries_keys_values(self, x: Tensor) -> tuple[Tensor, ...]:
-        return self.q_proj(x), self.k_proj(x), self.v_proj(x)
+    def queries_and_memory(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        return self.q_proj(x), self.memory(x)
 
-    def keys_values(self, x: Tensor) -> tuple[Tensor, ...]:
-        return self.k_proj(x), self.v_proj(x)
+    def memory(self, x: Tensor) -> Tensor:
+        """Each token's key and then its value: [N, 2 D]."""
+        return torch.cat([self.k_proj(x), self.v_proj(x)], dim=1)
+
+    def to_store(self, memory: Tensor) -> Tensor:
+        """`memory` as a search keeps it."""
+        return memory
 
     def split(self, grid: Tensor) -> Tensor:
         """[B, T, D] to [B, heads, T, D / heads]."""
@@ -96,7 +103,7 @@ class WholeSentences:
     """The context of a pass over every token at once."""
 
     layout: Layout
-    causal: bool
+    causal: bool = False
     source: Encoded | None = None
 
     @property
@@ -104,21 +111,26 @@ class WholeSentences:
         return self.layout.positions
 
     def attend_self(self, attention: Attention, x: Tensor) -> Tensor:
-        queries, *memory = attention.queries_keys_values(x)
+        queries, memory = attention.queries_and_memory(x)
         return self._attend(attention, queries, memory, self.layout, self.causal)
 
     def attend_source(self, attention: Attention, x: Tensor) -> Tensor:
         assert self.source is not None
-        memory = attention.keys_values(self.source.states)
+        memory = attention.memory(self.source.states)
         return self._attend(attention, attention.q_proj(x), memory, self.source.layout, causal=False)
 
     def _attend(
-        self, attention: Attention, queries: Tensor, memory: Sequence[Tensor], seen: Layout, causal: bool
+        self, attention: Attention, queries: Tensor, memory: Tensor, seen: Layout, causal: bool
     ) -> Tensor:
-        keys, values = (attention.split(seen.pad(vectors)) for vectors in memory)
+        keys, values = map(attention.split, seen.pad(memory).chunk(2, dim=2))
         # Padding comes last, where a causal token cannot look.
         mask = None if causal or seen.full else seen.mask[:, None]
         return self.layout.pack(attention.attend(self.layout.pad(queries), keys, values, mask, causal))
+
+
+class ResidualNorm(nn.LayerNorm):
+    def forward(self, x: Tensor, change: Tensor) -> Tensor:  # type: ignore[override]
+        return super().forward(x + change)
 
 
 class Layer(nn.Module):
@@ -127,14 +139,15 @@ class Layer(nn.Module):
         self.pre_norm, self.sees_source = shape.pre_norm, sees_source
         self.activation = ACTIVATIONS[shape.activation]
         self.dropout = Dropout(dropout)
+        norm = nn.LayerNorm if shape.pre_norm else ResidualNorm
         self.self_attn = Attention(shape.width, shape.heads)
-        self.self_attn_layer_norm = nn.LayerNorm(shape.width)
+        self.self_attn_layer_norm = norm(shape.width)
         if sees_source:
             self.encoder_attn = Attention(shape.width, shape.heads)
-            self.encoder_attn_layer_norm = nn.LayerNorm(shape.width)
-        self.fc1: nn.Module = nn.Linear(shape.width, shape.inner)
-        self.fc2: nn.Module = nn.Linear(shape.inner, shape.width)
-        self.final_layer_norm = nn.LayerNorm(shape.width)
+            self.encoder_attn_layer_norm = norm(shape.width)
+        self.fc1: Projection = nn.Linear(shape.width, shape.inner)
+        self.fc2: Projection = nn.Linear(shape.inner, shape.width)
+        self.final_layer_norm = norm(shape.width)
 
     def forward(self, x: Tensor, context: Context) -> Tensor:
         attend = partial(context.attend_self, self.self_attn)
@@ -144,12 +157,10 @@ class Layer(nn.Module):
             x = self._sublayer(x, attend, self.encoder_attn.out_proj, self.encoder_attn_layer_norm)
         return self._sublayer(x, lambda h: self.activation(self.fc1(h)), self.fc2, self.final_layer_norm)
 
-    def _sublayer(
-        self, x: Tensor, mix: Callable[[Tensor], Tensor], project: nn.Module, norm: nn.Module
-    ) -> Tensor:
-        if self.pre_norm:
-            return x + self.dropout(project(mix(norm(x))))
-        return norm(x + self.dropout(project(mix(x))))
+    def _sublayer(self, x: Tensor, mix: Projection, project: Projection, norm: nn.Module) -> Tensor:
+        change = project(mix(norm(x) if self.pre_norm else x))
+        change = self.dropout(change) if self.training else change
+        return x + change if self.pre_norm else norm(x, change)
 
 
 class Stack(nn.Module):

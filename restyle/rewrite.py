@@ -1,5 +1,6 @@
 """`restyle rewrite`."""
 
+import gc
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 from restyle.inputs import add_input_arguments, resolve_input
 from restyle_io.errors import UserError
 from restyle_io.lines import stream_batches
+from restyle_io.memory import no_collection
 
 if TYPE_CHECKING:
     from lightning_modules.rewriter import Rewriter
@@ -22,7 +24,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     path, encoding = resolve_input(args)
-    rewriter = load_rewriter(args.run, args.overrides)
+    with no_collection():
+        rewriter = load_rewriter(args.run, args.overrides)
+        gc.freeze()  # torch and the model stay until the process ends
     rewriter.style_index(args.to)  # fail before waiting for input
     for lines in stream_batches(path, encoding):
         for start in range(0, len(lines), _LINES_AT_ONCE):

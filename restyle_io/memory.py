@@ -1,5 +1,6 @@
 """Running out of memory, as an error that says what to change."""
 
+import gc
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,3 +19,15 @@ def enough_memory(advice: str) -> Iterator[None]:
         if isinstance(error, RuntimeError) and not _NO_MEMORY.search(str(error)):
             raise
         raise UserError(f"Out of memory. {advice}") from error
+
+
+@contextmanager
+def no_collection() -> Iterator[None]:
+    """For making many objects that all stay, which the garbage collector would go through again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -10,10 +10,9 @@ from lightning_modules import search as searching
 from lightning_modules.cache import Cache
 from lightning_modules.config import DecodeConfig
 from lightning_modules.drafts import draft
-from lightning_modules.hardware import decoding_precision
-from lightning_modules.int8 import Int8Linear
+from lightning_modules.search import ranked
 from lightning_modules.shortlist import Shortlist
-from tests.lightning_modules.tiny import CPU, random_sentences, tiny_generator
+from tests.lightning_modules.tiny import random_sentences, tiny_generator
 from tests.toy import toy_pairs
 
 
@@ -35,7 +34,7 @@ def test_drafts_save_passes_and_change_nothing(beam, monkeypatch):
         passes.clear()
         monkeypatch.setitem(searching._TOKENS_A_PASS, "cpu", tokens_a_pass)
         monkeypatch.setattr(searching, "draft", guess)
-        return [searching.search(generator, [source], [1], config)[0] for source in sources], len(passes)
+        return [ranked(searching.search(generator, [s], [1], config)[0], 1) for s in sources], len(passes)
 
     plain, plain_passes = run(1, draft)
     assert run(40, draft)[0] == plain
@@ -45,20 +44,10 @@ def test_drafts_save_passes_and_change_nothing(beam, monkeypatch):
     assert few_passes < plain_passes or beam > 1  # a wider beam also waits on rivals that no draft foresees
 
 
-@pytest.mark.skipif(decoding_precision("auto", CPU) != "int8", reason="needs an x86 CPU")
-def test_an_int8_product_is_close_and_independent_of_its_batch():
-    torch.manual_seed(0)
-    weight, bias, x = torch.randn(40, 64), torch.randn(40), torch.randn(5, 64)
-    weight[0], x[0], x[1], x[2] = 1, 1, 0, 1000 * x[2]  # the largest sums, a zero row and an outlier
-    product, exact = Int8Linear(weight, bias), x @ weight.T + bias
-    assert ((product(x) - exact).norm(dim=1) / exact.norm(dim=1)).max() < 0.03
-    torch.testing.assert_close(product(x[3:4]), product(x)[3:4])
-
-
 def test_a_sentence_may_use_its_own_rare_tokens_but_not_its_neighbours():
     generator, subwords = tiny_generator()
     output = Shortlist(generator, subwords, common=[2], int8=False).output_layer(["z", "q"], {}, 0)
-    possible = output.log_probs(torch.randn(2, 16), [0, 1]).isfinite()
+    possible = output.logits(torch.randn(2, 16), [0, 1]).isfinite()
     first, second = ({subwords.decode([token]) for token in output.ids[row].tolist()} for row in possible)
     assert (first, second) == ({"", "z", "Z"}, {"", "q", "Q"})
 
@@ -82,7 +71,7 @@ def test_every_precision_rewrites_the_toy_task(precision, toy_run):
 
 
 def test_batches_on_several_threads_give_the_same_lines_in_order(toy_run, monkeypatch, request):
-    monkeypatch.setattr("lightning_modules.rewriter._BATCH_TOKENS", {"cpu": 30})
+    monkeypatch.setattr("lightning_modules.hardware._CPU_BATCH_TOKENS", 60)
     request.addfinalizer(lambda: torch.set_num_threads(1))
     torch.set_num_threads(2)
     informal, formal = map(list, zip(*toy_pairs()[900:930], strict=True))

@@ -10,7 +10,7 @@ from lightning_modules.generator import FAMILIES
 from lightning_modules.model_folder import StyleModel
 from lightning_modules.packed import Text
 from lightning_modules.pretrained import start_generator
-from lightning_modules.search import search
+from lightning_modules.search import ranked, search
 from lightning_modules.transformer import Dropout
 from restyle_io.errors import UserError
 from tests.lightning_modules.tiny import CPU, END, hub_model, random_sentences, tiny_generator
@@ -46,7 +46,9 @@ def test_search_finds_what_generate_finds(beam, length_penalty, tmp_path):
     generator, subwords = tiny_generator(end_bias=3.0 if beam == 1 else 2.0)
     decode = DecodeConfig(beam, length_penalty, prune=None)
     reference, sources = reloaded(generator, subwords, tmp_path, decode), random_sentences(24)
-    found = [best for best, *_ in search(generator, sources, [1] * len(sources), decode)]
+    found = [
+        ranked(each, length_penalty)[0] for each in search(generator, sources, [1] * len(sources), decode)
+    ]
     finished = [(source, best) for source, best in zip(sources, found, strict=True) if best[-1] == END]
     assert len({best for _, best in finished}) >= 4
     for source, best in finished:
@@ -60,7 +62,8 @@ def test_a_sentence_decodes_the_same_alone_and_in_any_batch():
     generator, _ = tiny_generator()
     sources, styles = random_sentences(12), [0, 1] * 6
     alone = [search(generator, [s], [c], DecodeConfig())[0] for s, c in zip(sources, styles, strict=True)]
-    assert search(generator, sources, styles, DecodeConfig()) == alone
+    together = search(generator, sources, styles, DecodeConfig())
+    assert [ranked(each, 1) for each in together] == [ranked(each, 1) for each in alone]
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():

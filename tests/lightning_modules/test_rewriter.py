@@ -8,30 +8,32 @@ import pytest
 import restyle
 from datamodules.habits import Habits
 from datamodules.spans import protected_spans
-from lightning_modules import rewriter
+from lightning_modules import decoder, rewriter
 from lightning_modules.config import DecodeConfig
 from lightning_modules.guard import letters_astray
 from lightning_modules.model_folder import StyleModel
-from lightning_modules.search import search
-from tests.lightning_modules.tiny import random_sentences, tiny_generator
+from lightning_modules.search import Written, ranked
+from tests.lightning_modules.tiny import tiny_generator
 
 
 @pytest.fixture
 def scripted(monkeypatch):
     """A rewriter whose search answers `write(text)`, a list of outputs. One that ends in "..." ran away."""
 
-    def build(write, **habits):
+    def build(write, odds=None, strength=0, **habits):
         generator, subwords = tiny_generator()
 
         def search(_, sources, *__):
             outputs = [write(subwords.decode(ids)) for ids in sources]
-            return [
+            ids = [
                 [subwords.encode([o])[0][: -1 if o.endswith("...") else None] for o in row] for row in outputs
             ]
+            return [[Written(tokens, -1.0 - rank, 1) for rank, tokens in enumerate(row)] for row in ids]
 
-        monkeypatch.setattr(rewriter, "search", search)
+        monkeypatch.setattr(decoder, "search", search)
         model = StyleModel(generator, subwords, ["informal", "formal"], ["formal"], Habits(**habits))
-        return rewriter.Rewriter(model, DecodeConfig())
+        model.leaning.odds.update(odds or {})
+        return rewriter.Rewriter(decoder.Decoder(model, DecodeConfig(strength=strength)))
 
     return build
 
@@ -77,12 +79,19 @@ def test_coverage_counts_the_letters_lost_and_added():
     assert letters_astray("It is late.", "It is late") > letters_astray("It is late.", "It is late!") == 0
 
 
-def test_a_cost_reorders_the_finished_hypotheses():
-    generator, sources = tiny_generator()[0], random_sentences(1)
-    [(first, *rest)] = search(generator, sources, [1], DecodeConfig())
-    assert search(generator, sources, [1], DecodeConfig(), cost=lambda _, found: 1e6 * (found == first)) == [
-        [*rest, first]
-    ]
+def test_hypotheses_rank_by_log_probability_less_cost_over_length():
+    found = [Written((5,), -2.0, 2), Written((6,), -3.0, 4)]
+    assert ranked(found, 0) == ranked(found, 1, lambda tokens: 1.1 * (tokens == (6,))) == [(5,), (6,)]
+    assert ranked(found, 1) == [(6,), (5,)]
+
+
+def test_strength_prefers_an_output_that_has_the_style(scripted):
+    def model(strength):
+        return scripted(lambda _: ["so bad", "so good"], {"bad": -3, "good": 3}, strength)
+
+    assert [model(strength).rewrite(["bad"]) for strength in (0, 1)] == [["so bad"], ["so good"]]
+    with pytest.raises(restyle.UserError, match="no word statistics"):
+        scripted(lambda _: [], strength=1)
 
 
 def test_a_direction_that_was_not_trained_is_refused(scripted):
@@ -96,3 +105,11 @@ def test_a_real_model_that_knows_none_of_them_keeps_every_span(toy_run):
     lines = [" ".join(rng.choices(words, k=6)) for _ in range(30)]
     for line, output in zip(lines, restyle.load(toy_run).rewrite(lines), strict=True):
         assert all(re.search(re.escape(span[0]), output) for span in protected_spans(line))
+
+
+def test_a_strength_far_below_zero_keeps_the_inputs_own_words(toy_run):
+    weak, usual = (
+        restyle.load(toy_run, f"decode.strength={s}").rewrite(["we gonna buy it tmr"]) for s in (-10, 0)
+    )
+    assert usual == ["We will buy it tomorrow."]
+    assert "gonna" in weak[0] or "tmr" in weak[0]
