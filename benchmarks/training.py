@@ -17,7 +17,9 @@ import torch
 import transformers
 
 import restyle
+from benchmarks.unlabeled import unlabeled_cost
 from datamodules.batches import Epochs
+from experiments.loading import load_config
 from experiments.run_folder import RunFolder
 from lightning_modules.config import TrainConfig
 from lightning_modules.hardware import choose_device, computes_in_bf16
@@ -32,7 +34,7 @@ def ours(args: Namespace, data: Path, scratch: Path) -> tuple[float, Path]:
     corpus = (f"data.root={data}", f"data.source={SIDES[0]}", f"data.target={SIDES[1]}")
     one_pass = (f"train.steps={args.steps}", "train.validations=1", "decode.beam=1")
     settings = (f"model.name={args.model}", "recipe=base", "wandb.mode=disabled", f"run.dir={scratch}")
-    run = RunFolder(restyle.train("style", *corpus, *one_pass, *settings))
+    run = RunFolder(restyle.train("style", *corpus, *one_pass, *settings, *args.settings))
     return args.steps / run.metrics()["train/steps_per_second"], run.model
 
 
@@ -94,19 +96,25 @@ def run_once(system: str, args: Namespace, data: Path) -> dict[str, float]:
             ours(args, data, scratch) if system == "restyle" else peer(args, data, scratch, system == "tuned")
         )
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        return {"seconds": seconds, "peak_gb": peak, "valid_loss": validation_loss(model, data)}
+        figures = {"seconds": seconds, "peak_gb": peak, "valid_loss": validation_loss(model, data)}
+        if system == "restyle":
+            sides = [read_lines(data / f"valid.{side}") for side in SIDES]
+            figures["unlabeled_cost"] = unlabeled_cost(model, sides, load_config("style", args.settings))
+        return figures
 
 
-def prepare(args: Namespace, data: Path) -> int:
+def prepare(args: Namespace, data: Path, pairs: int) -> int:
     """Copy a slice of the corpus, set `args.steps` to one pass over it, and count its real tokens."""
-    for split, count in (("train", args.pairs), ("valid", 64), ("test", 1)):
+    for split, count in (("train", pairs), ("valid", 64), ("test", 1)):
         for side in SIDES:
             lines = read_lines(args.data / f"{split}.{side}")
             write_lines(data / f"{split}.{side}", lines[:: len(lines) // count][:count])
     tokenizer = transformers.AutoTokenizer.from_pretrained(args.model)
     encoded = (tokenizer(read_lines(data / f"train.{side}")).input_ids for side in SIDES)
     lengths = [(len(source) + len(target)) / 2 - 1 for source, target in zip(*encoded, strict=True)]
-    args.steps = Epochs(lengths, TrainConfig.batch_tokens, (1, 1)).steps_per_epoch
+    args.steps = Epochs(
+        lengths, load_config("style", args.settings).train.batch_tokens, (1, 1)
+    ).steps_per_epoch
     return round(2 * sum(lengths))
 
 
@@ -114,33 +122,34 @@ def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks.training", description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data/shakespeare"))
     parser.add_argument("--model", default="facebook/bart-base")
-    parser.add_argument("--pairs", type=int, default=384)
+    parser.add_argument("--pairs", type=int, default=768)
+    parser.add_argument(
+        "settings", metavar="key=value", nargs="*", help="for restyle, such as train.rank=None"
+    )
     parser.add_argument("--repeats", type=int, default=2)
     args = parser.parse_args()
 
     runs: dict[str, list[dict[str, float]]] = {"restyle": [], "tuned": [], "defaults": []}
-    with tempfile.TemporaryDirectory() as data:
-        tokens = prepare(args, Path(data))
-        for _ in range(args.repeats):
-            for system, results in runs.items():
-                with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                    results.append(process.submit(run_once, system, args, Path(data)).result())
-                say(f"{system}: {results[-1]}")
+    for _ in range(args.repeats):
+        for system, results in runs.items():
+            with (
+                tempfile.TemporaryDirectory() as data,
+                ProcessPoolExecutor(1, get_context("spawn")) as process,
+            ):
+                # The defaults group nothing, so their speed is the same on less text.
+                tokens = prepare(args, Path(data), args.pairs // (6 if system == "defaults" else 1))
+                figures = process.submit(run_once, system, args, Path(data)).result()
+            results.append(figures | {"tokens": tokens, "tokens_per_s": tokens / figures["seconds"]})
+            say(f"{system}: {results[-1]}")
     systems = {
         system: {key: round(statistics.median(run[key] for run in results), 3) for key in results[0]}
         for system, results in runs.items()
     }
-    for figures in systems.values():
-        figures["tokens_per_s"] = round(tokens / figures["seconds"])
     ratios = {
-        f"seq2seqtrainer_{name}": round(systems[name]["seconds"] / systems["restyle"]["seconds"], 2)
+        f"seq2seqtrainer_{name}": round(systems["restyle"]["tokens_per_s"] / systems[name]["tokens_per_s"], 2)
         for name in ("tuned", "defaults")
     }
-    print(
-        json.dumps(
-            {"threads": torch.get_num_threads(), "tokens": tokens, "systems": systems, "ratios": ratios}
-        )
-    )
+    print(json.dumps({"threads": torch.get_num_threads(), "systems": systems, "ratios": ratios}))
 
 
 if __name__ == "__main__":

@@ -26,11 +26,24 @@ class Examples:
     targets: list[Ids]
     styles: list[int]
 
+    def __add__(self, other: "Examples") -> "Examples":
+        return Examples(
+            self.sources + other.sources, self.targets + other.targets, self.styles + other.styles
+        )
+
+    def take(self, indices: Sequence[int]) -> "Examples":
+        return Examples(
+            [self.sources[i] for i in indices],
+            [self.targets[i] for i in indices],
+            [self.styles[i] for i in indices],
+        )
+
 
 @dataclass
 class JointBatch:
     pairs: Examples
     unlabeled: Labeled | None
+    originals: Labeled | None = None  # to be rewritten in the other style, and then trained on as pairs
 
     @property
     def tokens(self) -> int:

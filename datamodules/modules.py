@@ -12,19 +12,44 @@ from datamodules.tokenised import TokenisedCorpus
 
 _VALIDATION_TOKENS = 1000
 _FEWEST_STEPS = 100
+# The stretch of training over which each kind of batch is spread, with parallel text and without. Real pairs
+# have the last word, and back-translation waits until the generator can write the other style.
+_SPANS = {
+    True: {"pairs": (0.0, 1.0), "noised": (0.0, 0.6), "originals": (0.4, 0.85)},
+    False: {"pairs": (0.0, 0.7), "originals": (0.5, 1.0)},
+}
 
 
 def _steps_for(epochs: float, steps_per_epoch: float) -> int:
     return max(_FEWEST_STEPS, math.ceil(epochs * steps_per_epoch))
 
 
+def _pair_epochs(sources: list[Ids], targets: list[Ids], budget: int, seed: tuple[int, ...]) -> Epochs:
+    return Epochs([(len(x) + len(y)) / 2 for x, y in zip(sources, targets, strict=True)], budget, seed)
+
+
+def _interleave(
+    sizes: dict[str, int], spans: dict[str, tuple[float, float]], steps: int | None
+) -> list[tuple[str, int]]:
+    """Each step's kind of batch, and its number among those. With `steps`, all kinds shrink to fit."""
+    scale = steps / sum(sizes.values()) if steps else 1
+    counts = {kind: int(size * scale) for kind, size in sizes.items() if kind != "pairs"}
+    counts["pairs"] = steps - sum(counts.values()) if steps else sizes["pairs"]
+    times = {
+        (kind, index): spans[kind][0] + (spans[kind][1] - spans[kind][0]) * (index + 0.5) / count
+        for kind, count in counts.items()
+        for index in range(count)
+    }
+    return sorted(times, key=times.__getitem__)
+
+
 class _BothStyles:
-    """Batches that spend half their tokens on each style that has text."""
+    """Batches that share their tokens evenly between the styles that have text."""
 
     def __init__(self, sides: list[list[Ids]], budget: int, seed: tuple[int, ...]) -> None:
         self._sides = sides
         self._epochs = {
-            style: Epochs([len(ids) for ids in side], budget / 2, (*seed, style))
+            style: Epochs([len(ids) for ids in side], budget / sum(map(bool, sides)), (*seed, style))
             for style, side in enumerate(sides)
             if side
         }
@@ -78,8 +103,7 @@ class JointData(LightningDataModule):
         self._corpus, self._unlabeled_every = corpus, unlabeled_every
         self._shares, self._seed = (reverse_share, 1.0), seed
         self._pairs = [
-            Epochs([(len(x) + len(y)) / 2 for x, y in zip(*sides, strict=True)], batch_tokens, (seed, 1))
-            for sides in zip(corpus.inputs, corpus.outputs, strict=True)
+            _pair_epochs(corpus.inputs[s], corpus.outputs[s], batch_tokens, (seed, 1)) for s in (0, 1)
         ]
         # A style with no unlabeled text falls back on its side of the pairs.
         sides = [
@@ -87,20 +111,32 @@ class JointData(LightningDataModule):
             for s in (0, 1)
         ]
         self._unlabeled = _BothStyles(sides, batch_tokens, (seed, 2))
-        self.steps = steps or _steps_for(epochs, self._pairs[1].steps_per_epoch)
+        sizes = {"pairs": steps or _steps_for(epochs, self._pairs[1].steps_per_epoch)}
+        if corpus.noised.sources:
+            self._noised = _pair_epochs(corpus.noised.sources, corpus.noised.targets, batch_tokens, (seed, 3))
+            sizes["noised"] = self._noised.steps_per_epoch
+        if any(corpus.originals):
+            tokens = batch_tokens * (1 if corpus.parallel else 2)  # as many as in a step's pairs
+            self._originals = _BothStyles(list(corpus.originals), tokens, (seed, 4))
+            sizes["originals"] = math.ceil(self._originals.steps_per_epoch)
+        self._plan = _interleave(sizes, _SPANS[corpus.parallel], steps)
+        self.steps = len(self._plan)
 
     def batch_at(self, step: int) -> JointBatch:
-        rng = random.Random(f"{self._seed} {step}")
-        chosen = [
-            (s, index) for s in (0, 1) for index in self._pairs[s][step] if rng.random() < self._shares[s]
-        ]
+        (kind, index), every = self._plan[step], self._unlabeled_every
+        unlabeled = self._unlabeled[step // every] if every and step % every == 0 else None
+        if kind == "noised":
+            return JointBatch(self._corpus.noised.take(self._noised[index]), unlabeled)
+        if kind == "originals":
+            return JointBatch(Examples([], [], []), unlabeled, self._originals[index])
+        rng = random.Random(f"{self._seed} {index}")
+        chosen = [(s, i) for s in (0, 1) for i in self._pairs[s][index] if rng.random() < self._shares[s]]
         pairs = Examples(
-            [self._corpus.inputs[style][index] for style, index in chosen],
-            [self._corpus.outputs[style][index] for style, index in chosen],
+            [self._corpus.inputs[style][i] for style, i in chosen],
+            [self._corpus.outputs[style][i] for style, i in chosen],
             [style for style, _ in chosen],
         )
-        every = self._unlabeled_every
-        return JointBatch(pairs, self._unlabeled[step // every] if every and step % every == 0 else None)
+        return JointBatch(pairs, unlabeled)
 
     def train_dataloader(self) -> Steps:
         return Steps(self.steps, self.batch_at)
@@ -110,12 +146,7 @@ class JointData(LightningDataModule):
         if not valid.sources:
             return _loader(_labeled_batches(self._corpus.valid_sentences))
         batches = by_length([len(ids) for ids in valid.targets], _VALIDATION_TOKENS)
-        return _loader(
-            [
-                Examples([valid.sources[i] for i in b], [valid.targets[i] for i in b], [1] * len(b))
-                for b in batches
-            ]
-        )
+        return _loader(list(map(valid.take, batches)))
 
 
 def _loader(batches: Any) -> DataLoader[Any]:

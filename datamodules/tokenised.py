@@ -8,7 +8,7 @@ import numpy as np
 
 from datamodules.batches import Examples, Ids, Labeled
 from datamodules.corpus import Corpus, report_skipped
-from datamodules.markers import swap_markers
+from datamodules.made_up import MadeUp
 from datamodules.subwords import Subwords
 from restyle_io.errors import UserError
 from restyle_io.messages import say
@@ -26,6 +26,8 @@ class TokenisedCorpus:
     parallel: bool  # if not, the inputs are made-up, and the outputs are unlabeled sentences
     valid_pairs: Examples  # empty without references
     valid_sentences: Labeled
+    noised: Examples  # made-up inputs for real sentences in the target style
+    originals: Sequence[list[Ids]]  # unlabeled sentences for back-translation
 
     def sentences(self, style: int) -> list[Ids]:
         """All the real training text in a style."""
@@ -38,7 +40,7 @@ class TokenisedCorpus:
         return list(ranked[counts[ranked] >= least].tolist())
 
 
-def tokenise(corpus: Corpus, subwords: Subwords, max_tokens: int, seed: int) -> TokenisedCorpus:
+def tokenise(corpus: Corpus, made_up: MadeUp, subwords: Subwords, max_tokens: int) -> TokenisedCorpus:
     def short_pairs(sources: Sequence[str], targets: Sequence[str]) -> tuple[list[Ids], list[Ids], list[int]]:
         """The two sides of the pairs that fit, and the indices of the others."""
         pairs = list(zip(subwords.encode(sources), subwords.encode(targets), strict=True))
@@ -58,8 +60,9 @@ def tokenise(corpus: Corpus, subwords: Subwords, max_tokens: int, seed: int) -> 
         report_skipped(corpus.train.origin, [corpus.train.lines[i] for i in long], f"pairs {too_long}")
         inputs, outputs = [target, source], [source, target]
     else:
-        made_up = [short_pairs(*side) for side in swap_markers(corpus.unlabeled, seed)]
-        inputs, outputs = [side[0] for side in made_up], [side[1] for side in made_up]
+        swapped = [short_pairs(*side) for side in made_up.swapped]
+        inputs, outputs = [side[0] for side in swapped], [side[1] for side in swapped]
+    noised, restored, _ = short_pairs(*made_up.noised)
 
     first = corpus.valid[0]
     sources, targets, _ = short_pairs(first.inputs, first.references[0]) if first.references else ([], [], [])
@@ -75,4 +78,6 @@ def tokenise(corpus: Corpus, subwords: Subwords, max_tokens: int, seed: int) -> 
         parallel=bool(corpus.train),
         valid_pairs=Examples(sources, targets, [1] * len(sources)),
         valid_sentences=Labeled(held[0] + held[1], [0] * len(held[0]) + [1] * len(held[1])),
+        noised=Examples(noised, restored, [1] * len(noised)),
+        originals=[short(side) for side in made_up.originals],
     )

@@ -19,7 +19,7 @@ from datamodules.modules import DiscriminatorData, JointData
 from experiments import cluster
 from experiments.stages import Record
 from experiments.supervisor import Supervisor
-from lightning_modules.hardware import choose_device, computes_in_bf16
+from lightning_modules.hardware import choose_device
 from restyle_io.errors import UserError
 from restyle_io.memory import enough_memory
 from restyle_io.messages import say
@@ -29,12 +29,12 @@ def fit(supervisor: Supervisor, data: DiscriminatorData | JointData, together: b
     """Train the supervisor's stage, from its checkpoint if there is one. `together` uses every process."""
     config, together = supervisor.config, together and cluster.size() > 1
     device = choose_device(config.device)
-    bf16 = config.train.precision == "bf16" or (config.train.precision == "auto" and computes_in_bf16(device))
+    precision = config.train.precision  # by now it is settled, and not `auto`
     checkpoint = supervisor.checkpoint if supervisor.checkpoint.exists() else None
     if supervisor.tracker:
         say(
             f"{supervisor.name.capitalize()}: {data.steps:,} steps on {device.type}"
-            + (" in bf16" if bf16 else " in fp32")
+            + ("" if precision == "int8" and isinstance(data, DiscriminatorData) else f" in {precision}")
             + (f", in {cluster.size()} processes" if together else "")
             + (", resuming from its checkpoint." if checkpoint else ".")
         )
@@ -49,7 +49,7 @@ def fit(supervisor: Supervisor, data: DiscriminatorData | JointData, together: b
             else "auto",
             use_distributed_sampler=False,  # the module takes its own share of each batch
             plugins=[cluster.environment() if together else LightningEnvironment(), _Checkpoints()],
-            precision="bf16-mixed" if bf16 else "32-true",
+            precision="bf16-mixed" if precision == "bf16" else "32-true",
             max_steps=data.steps,
             val_check_interval=math.ceil(data.steps / config.train.validations),
             num_sanity_val_steps=0,

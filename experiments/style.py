@@ -61,11 +61,13 @@ def _help_to_train(config: StyleExperiment, corpus: Corpus, folder: RunFolder) -
 def _train_and_score(config: StyleExperiment, corpus: Corpus, folder: RunFolder, untrained: bool) -> None:
     from experiments.style_scoring import train_judge
     from experiments.style_training import train_models, training_metrics
+    from experiments.style_tuning import tune_decoding
     from experiments.tracking import track
 
     with track(config, folder) as tracker:
         if untrained:
             train_models(config, corpus, folder, tracker)
+        tune_decoding(config, corpus.valid[0], folder.model)
         metrics = training_metrics(corpus, folder)
         judge, metrics["judge/accuracy"] = train_judge(corpus, (config.data.source, config.data.target))
         judge.save(folder.judge)
@@ -83,6 +85,7 @@ def _score(
     from scorers.judge import Judge
 
     rewriter = Rewriter.load(folder.model, config.decode, config.device)
+    rewriter.rewrite(["Ready."])  # a single line takes other kernels, which are so compiled before it is used
     model, judge = rewriter.model, Judge.load(folder.judge)
     return Scoring(
         corpus, model.styles, model.writes, rewriter.rewrite, model.habits.conform, judge, outputs, **settings

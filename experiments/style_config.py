@@ -12,26 +12,26 @@ from restyle_io.errors import UserError
 _RANGES: dict[tuple[float, float], str] = {
     (0, 2**32 - 1): "seed",
     (1, math.inf): """data.max_unlabeled model.layers model.width model.heads model.vocabulary train.steps
-        train.batch_tokens train.unlabeled_every train.shortlist train.validations train.patience
+        train.rank train.batch_tokens train.unlabeled_every train.shortlist train.validations train.patience
         discriminator.width discriminator.vocabulary discriminator.batch_tokens discriminator.max_steps""",
     (ABOVE_ZERO, math.inf): """train.epochs train.max_minutes train.lr train.clip discriminator.lr
         discriminator.epochs decode.prune""",
     (0, math.inf): """loss.disc_weight loss.cycle_weight train.weight_decay train.checkpoint_minutes
-        discriminator.lm_weight wandb.samples""",
+        train.noised train.back_translated discriminator.lm_weight wandb.samples""",
     (ABOVE_ZERO, 1): "loss.forward_weight train.reverse_share",
     (0, 0.99): "loss.label_smoothing train.unlabeled_start train.warmup train.dropout",
     (2, 500): "data.max_tokens",
     (0, 10): "decode.fidelity decode.coverage",
     (1, 200): "decode.beam",
     (256, math.inf): "decode.shortlist",
-    (-10, 10): "decode.length_penalty",
+    (-10, 10): "decode.length_penalty decode.strength",
 }
 
 
 @dataclass
 class StyleExperiment(Experiment):
     recipe: str = "paper"
-    """A row of Table 3: `base`, `cnn`, `lm`, `lm-mmi` or `paper`. It sets the loss weights."""
+    """`best`, or a row of Table 3: `base`, `cnn`, `lm`, `lm-mmi` or `paper`. It sets what is trained on."""
     device: Literal["auto", "cuda", "mps", "cpu"] = "auto"
     """`auto` takes the first of these that the machine has."""
     data: StyleDataConfig = field(default_factory=StyleDataConfig)

@@ -1,16 +1,21 @@
 """The two training stages of style transfer: the discriminator, then the generator."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from datamodules.corpus import Corpus
+from datamodules.edits import learn_edits, usual_edits
 from datamodules.habits import observe
+from datamodules.leaning import Leaning
 from datamodules.lexicon import learn_lexicon
+from datamodules.made_up import make_up
 from datamodules.modules import JointData
 from datamodules.tokenised import TokenisedCorpus, tokenise
 from experiments import cluster
@@ -21,8 +26,10 @@ from experiments.stages import Record, checkpoint_file, read_record, run_once
 from experiments.style_config import StyleExperiment
 from experiments.supervisor import Supervisor
 from experiments.tracking import Tracker
+from lightning_modules.adapters import add_adapters
 from lightning_modules.config import SCRATCH
 from lightning_modules.discriminators import Discriminator
+from lightning_modules.hardware import choose_device, training_precision
 from lightning_modules.joint import JointTraining
 from lightning_modules.model_folder import StyleModel
 from lightning_modules.pretrained import start_generator
@@ -67,13 +74,18 @@ def _fit_to(corpus: Corpus, config: StyleExperiment) -> StyleExperiment:
     if not corpus.train:
         say("There are no parallel pairs, so training is unsupervised (Section 4.6).")
         loss, train = replace(loss, forward_weight=0.5), replace(train, reverse_share=1.0)
+        if not (loss.disc_weight and loss.cycle_weight):  # either loss alone would pick a degenerate model
+            train = replace(train, validations=1)
     elif (loss.disc_weight or loss.cycle_weight) and not all(corpus.unlabeled):
         styles = (config.data.source, config.data.target)
         lacking = " or ".join(style for style, side in zip(styles, corpus.unlabeled, strict=True) if not side)
         say(f"No unlabeled {lacking} text: its losses use the parallel sentences (Section 5.2's variant).")
     if config.model.name == SCRATCH:
         train = replace(train, freeze_embeddings=False)
-    return replace(config, loss=loss, train=train)
+    if not train.freeze_embeddings:
+        train = replace(train, rank=None)
+    precision: Any = training_precision(train.precision, choose_device(config.device), bool(train.rank))
+    return replace(config, loss=loss, train=replace(train, precision=precision))
 
 
 def _start(config: StyleExperiment, corpus: Corpus) -> tuple[StyleModel, TokenisedCorpus]:
@@ -85,14 +97,21 @@ def _start(config: StyleExperiment, corpus: Corpus) -> tuple[StyleModel, Tokenis
     text = chain(corpus.train.source, corpus.train.target, *corpus.unlabeled)
     generator, subwords = start_generator(source, styles, text, config.train.dropout)
     generator.shared.requires_grad_(not config.train.freeze_embeddings)
+    if config.train.rank:
+        add_adapters(generator, config.train.rank, config.train.precision == "int8")
     # Half the positions leaves room for an output longer than its input.
-    tokenised = tokenise(corpus, subwords, min(config.data.max_tokens, generator.longest // 2), config.seed)
+    most_tokens = min(config.data.max_tokens, generator.longest // 2)
+    sides = corpus.train.source, corpus.train.target
+    leaning = Leaning.learn(sides if corpus.train else corpus.unlabeled)
+    made_up = make_up(corpus, leaning, config.train.noised, config.train.back_translated, config.seed)
+    tokenised = tokenise(corpus, made_up, subwords, most_tokens)
     habits = observe(corpus, [len(ids) for ids in tokenised.inputs[1]])
     both_ways = config.loss.forward_weight < 1 or config.loss.cycle_weight > 0
     writes = styles if both_ways else styles[1:]
-    sides = corpus.train.source, corpus.train.target
     lexicons = [learn_lexicon(sides[1 - style], sides[style], subwords) for style in (0, 1)]
-    return StyleModel(generator, subwords, styles, writes, habits, tokenised.commonest(), lexicons), tokenised
+    edits = [usual_edits(learn_edits(sides[1 - s], sides[s])) if styles[s] in writes else {} for s in (0, 1)]
+    seen = tokenised.commonest()
+    return StyleModel(generator, subwords, styles, writes, habits, seen, lexicons, edits, leaning), tokenised
 
 
 def _train_generator(
@@ -106,7 +125,12 @@ def _train_generator(
 ) -> None:
     loss, train = config.loss, config.train
     common = model.common_tokens(train.shortlist) if train.shortlist else None
-    stage = JointTraining(model.generator, discriminator, loss, train, common)
+
+    def has_style(sentence: Sequence[int], style: int) -> bool:
+        """Without real pairs to hold it, a generator that trained on its own copies would learn to copy."""
+        return corpus.parallel or model.leaning.of_text(model.subwords.decode(sentence), style) > 0
+
+    stage = JointTraining(model.generator, discriminator, loss, train, common, has_style)
     data = JointData(
         corpus,
         batch_tokens=train.batch_tokens,

@@ -30,7 +30,13 @@ def toy_settings(toy_corpus):
 @pytest.fixture(scope="session")
 def toy_run(toy_settings, tmp_path_factory):
     """A run with every loss, trained long enough to learn the toy task."""
-    learn = ["train.steps=500", "train.lr=4e-3", "train.reverse_share=1", "discriminator.max_steps=40"]
+    learn = [
+        "recipe=paper",
+        "train.steps=500",
+        "train.lr=4e-3",
+        "train.reverse_share=1",
+        "discriminator.max_steps=40",
+    ]
     return restyle.train("style", *toy_settings, *learn, f"run.dir={tmp_path_factory.mktemp('run')}")
 
 

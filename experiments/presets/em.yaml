@@ -1,5 +1,6 @@
 # Chawla and Yang's GYAFC setup, selected and tested on Entertainment & Music. Set data.root.
 extends: style
+recipe: paper
 data: {layout: gyafc, domain: em, source: informal, target: formal}
 model: {name: facebook/bart-large-cnn}
 discriminator: {width: 256, vocabulary: 16000, lr: 1e-3, batch_tokens: 2048, max_steps: 20000}
@@ -16,4 +17,4 @@ train:
   shortlist: null
   validations: 20
   checkpoint_minutes: 15
-decode: {beam: 10, length_penalty: 2, prune: null, fidelity: 0, shortlist: null, precision: fp32, protect: false}
+decode: {beam: 10, length_penalty: 2, prune: null, fidelity: 0, coverage: 0, shortlist: null, precision: fp32, protect: false}

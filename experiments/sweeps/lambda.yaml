@@ -2,6 +2,7 @@
 method: grid
 metric: {name: valid/bleu, goal: maximize}
 parameters:
+  recipe: {value: paper}
   loss.forward_weight: {values: [0.5, 0.6, 0.7, 0.8, 0.9, 1.0]}
 command:
   - ${env}

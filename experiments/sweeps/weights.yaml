@@ -2,6 +2,7 @@
 method: grid
 metric: {name: valid/bleu, goal: maximize}
 parameters:
+  recipe: {value: paper}
   loss.disc_weight: {values: [0.1, 0.3, 1.0]}
   loss.cycle_weight: {values: [0.2, 0.6, 1.0]}
 command:

@@ -1,11 +1,13 @@
 import random
+import re
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
-from datamodules.batches import Epochs
+from datamodules.batches import Epochs, Examples
 from datamodules.config import StyleDataConfig
-from datamodules.markers import swap_markers
+from datamodules.made_up import MadeUp
 from datamodules.modules import JointData
 from datamodules.reading import read_corpus
 from datamodules.subwords import Subwords, learn_subwords
@@ -31,7 +33,7 @@ def test_a_batch_depends_only_on_the_seed_and_its_step():
 @pytest.fixture(scope="module")
 def tokenised(toy_corpus):
     corpus = read_corpus(StyleDataConfig(str(toy_corpus), "informal", "formal"), 1)
-    return tokenise(corpus, Subwords(learn_subwords(corpus.train.source, 300), 2), 128, 1)
+    return tokenise(corpus, MadeUp(), Subwords(learn_subwords(corpus.train.source, 300), 2), 128)
 
 
 def batches_of(tokenised, **settings):
@@ -58,6 +60,13 @@ def test_section_5_2_adds_the_parallel_sentences_to_the_unlabeled_ones(on_parall
     assert any(ids in parallel for batch in unlabeled for ids in batch.sentences) == on_parallel
 
 
-def test_made_up_inputs_swap_in_the_other_styles_markers_where_they_fit():
-    negative, positive = ["food was bad .", "i hate it ."] * 9, ["food was good .", "i love it ."] * 9
-    assert swap_markers([negative, positive], 0) == [(positive, negative), (negative, positive)]
+@pytest.mark.parametrize("steps", [None, 50])
+def test_made_up_batches_come_before_the_last_real_ones_and_fit_the_steps(steps, tokenised):
+    noised = Examples([[7, 2]] * 3000, [[8, 2]] * 3000, [1] * 3000)
+    batches = batches_of(replace(tokenised, noised=noised, originals=[[], [[9, 2]] * 1500]), steps=steps)
+    kinds = "".join("b" if b.originals else "n" if [8, 2] in b.pairs.targets else "r" for b in batches)
+    assert re.fullmatch("[rn]+[rnb]+r{5,}", kinds) and kinds.index("b") > kinds.index("n")
+    if steps:
+        assert len(kinds) == steps and set(kinds) == set("rnb")
+    else:
+        assert Counter(kinds) == {"r": 100, "n": 20, "b": 10}

@@ -17,7 +17,7 @@ from tests.toy import write
         ("train.lr=nan", "must be above 0"),
         ("decode.beam=0", "decode.beam=0 must be at least 1"),
         ("loss.relaxation=gumbel", "straight-through"),
-        ("recipe=lmm", "not one of base, cnn, lm, lm-mmi, paper"),
+        ("recipe=lmm", "not one of base, best, cnn, lm, lm-mmi, paper"),
         ("train=3", "train is a group"),
     ],
 )

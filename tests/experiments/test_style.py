@@ -72,6 +72,7 @@ def test_every_style_preset_trains_to_a_usable_run(preset, tmp_path, capsys):
         ("cnn", {"forward", "disc"}),
         ("lm", {"forward", "disc"}),
         ("lm-mmi", {"forward", "backward", "disc"}),
+        ("best", {"forward", "backward"}),
         ("paper", {"forward", "backward", "disc", "cycle"}),
     ],
 )
@@ -93,8 +94,15 @@ def test_each_recipe_logs_its_own_losses_to_wandb(recipe, terms, toy_settings, t
 
 
 @pytest.fixture(scope="module")
-def unbroken(toy_settings, tmp_path_factory):
-    return restyle.train("style", *toy_settings, f"run.dir={tmp_path_factory.mktemp('unbroken')}")
+def everything(toy_settings, toy_run):
+    """Every stage and kind of batch, with adapters."""
+    made_up = ["train.noised=400", "train.back_translated=200"]
+    return [*toy_settings, f"model.name={toy_run}", "recipe=paper", *made_up]
+
+
+@pytest.fixture(scope="module")
+def unbroken(everything, tmp_path_factory):
+    return restyle.train("style", *everything, f"run.dir={tmp_path_factory.mktemp('unbroken')}")
 
 
 @pytest.mark.parametrize(
@@ -109,7 +117,7 @@ def unbroken(toy_settings, tmp_path_factory):
     ],
 )
 def test_a_stopped_run_resumes_to_the_same_weights(
-    stage, step, how, unbroken, toy_settings, tmp_path, capsys
+    stage, step, how, unbroken, everything, tmp_path, capsys
 ):
     """`how` is a signal, or None for a crash that leaves only the last periodic checkpoint."""
     after_step = Supervisor.on_train_batch_end
@@ -119,7 +127,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(
             os.kill(os.getpid(), how) if how else pytest.fail("crash")
         after_step(self, trainer, *rest)
 
-    command = ["style", *toy_settings, f"run.dir={tmp_path}", f"train.checkpoint_minutes={5 if how else 0}"]
+    command = ["style", *everything, f"run.dir={tmp_path}", f"train.checkpoint_minutes={5 if how else 0}"]
     with pytest.MonkeyPatch.context() as patch, pytest.raises((SystemExit, pytest.fail.Exception)) as stopped:
         patch.setattr(Supervisor, "on_train_batch_end", stop)
         restyle.train(*command)
@@ -130,7 +138,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(
     assert step == 8 or "resuming" in capsys.readouterr().err
 
 
-def test_a_full_disk_leaves_the_last_checkpoint(unbroken, toy_settings, tmp_path):
+def test_a_full_disk_leaves_the_last_checkpoint(unbroken, everything, tmp_path):
     save = torch.save
 
     def until_full(checkpoint, path):
@@ -139,7 +147,7 @@ def test_a_full_disk_leaves_the_last_checkpoint(unbroken, toy_settings, tmp_path
             raise RuntimeError("PytorchStreamWriter failed writing file")
         save(checkpoint, path)
 
-    command = ["style", *toy_settings, f"run.dir={tmp_path}", "train.checkpoint_minutes=0"]
+    command = ["style", *everything, f"run.dir={tmp_path}", "train.checkpoint_minutes=0"]
     with pytest.MonkeyPatch.context() as patch, pytest.raises(UserError, match="is the disk full"):
         patch.setattr(torch, "save", until_full)
         restyle.train(*command)
@@ -147,12 +155,12 @@ def test_a_full_disk_leaves_the_last_checkpoint(unbroken, toy_settings, tmp_path
     assert weights(restyle.train(*command)) == weights(unbroken)
 
 
-def test_a_finished_run_is_never_overwritten(unbroken, toy_settings, capsys):
+def test_a_finished_run_is_never_overwritten(unbroken, everything, capsys):
     written = (unbroken / "metrics.json").stat().st_mtime_ns
     restyle.train(unbroken / "config.yaml")
     assert "already finished" in capsys.readouterr().err
     with pytest.raises(UserError, match=r"finished run with other settings \(seed was 1\)"):
-        restyle.train("style", *toy_settings, f"run.dir={unbroken}", "seed=2")
+        restyle.train("style", *everything, f"run.dir={unbroken}", "seed=2")
     assert (unbroken / "metrics.json").stat().st_mtime_ns == written
 
 
@@ -168,7 +176,7 @@ def test_a_folder_with_other_files_or_another_process_is_refused(toy_settings, t
 
 
 def test_a_run_goes_on_from_an_earlier_one_and_reuses_its_discriminator(toy_run, toy_settings, tmp_path):
-    earlier = [f"model.name={toy_run}", f"discriminator.reuse={toy_run}"]
+    earlier = ["recipe=paper", f"model.name={toy_run}", f"discriminator.reuse={toy_run}"]
     run = restyle.train("style", *toy_settings, *earlier, "train.lr=1e-6", f"run.dir={tmp_path}")
     saved = "checkpoints/discriminator.safetensors"
     assert (run / saved).read_bytes() == (toy_run / saved).read_bytes()
