@@ -1,7 +1,7 @@
-"""The finite-state translator beside Thot's phrase-based system: python -m benchmarks.translation
+"""The `fst` and `combined` translators beside Thot's phrase-based system: python -m benchmarks.translation
 
-Both use every core that the process may use; choose them with `taskset` and leave OMP_NUM_THREADS
-unset. `--only alignment` and `--only scaling` measure the translator alone.
+All use every core that the process may use; choose them with `taskset` and leave OMP_NUM_THREADS
+unset. `--only alignment` and `--only scaling` measure `fst` alone, and `--only combined` that system.
 """
 
 import json
@@ -39,10 +39,10 @@ def _seconds(work: Callable[[], object], repeats: int = 1) -> float:
     return median(times)
 
 
-def _train(corpus: Path, run: Path) -> Figures:
+def _train(corpus: Path, run: Path, system: str = "fst") -> Figures:
     """The whole command: imports, alignment, tuning of every mode, export and scoring."""
     settings = [f"data.root={corpus}", "data.source=zh", "data.target=en", f"run.dir={run}"]
-    command = [*RESTYLE, "train", "fst", *settings, "wandb.mode=offline"]
+    command = [*RESTYLE, "train", system, *settings, "wandb.mode=offline"]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     seconds = _seconds(lambda: subprocess.run(command, check=True))
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -66,12 +66,12 @@ def _bleu(outputs: Sequence[str], corpus: Path) -> float:
     return sacre_bleu(outputs, [read_lines(corpus / "test.en")], lowercase=True).value
 
 
-def ours(corpus: Path, run: Path) -> Figures:
-    figures = _train(corpus, run)
+def ours(corpus: Path, run: Path, system: str) -> Figures:
+    """The peak memory is the highest of any training so far."""
+    figures = _train(corpus, run, system)
     translator, lines = restyle.load(run), read_lines(corpus / "test.zh")
     long_line = "".join(lines)[:200]
     return figures | {
-        "reorder": translator.decoding.reorder,
         "bleu": _bleu(translator.translate(lines), corpus),
         "sentences_per_s": len(lines) / _seconds(lambda: translator.translate(lines), 5),
         "200_tokens_s": _seconds(lambda: translator.translate([long_line]), 5),
@@ -118,14 +118,15 @@ def thot(corpus: Path, run: Path, scratch: Path, evaluations: int) -> Figures:
 
 def side_by_side(data: Path, scratch: Path, evaluations: int) -> Figures:
     corpus, run = data / "tatoeba-zh-en", scratch / "run"
-    mine = ours(corpus, run)
-    say(f"restyle: {mine}\nTraining Thot, which takes minutes.")
+    mine, combined = ours(corpus, run, "fst"), ours(corpus, scratch / "combined", "combined")
+    say(f"fst: {mine}\ncombined: {combined}\nTraining Thot, which takes minutes.")
     peer = thot(corpus, run, scratch, evaluations)
     ratios = {
         "train_vs_thot": peer["train_s"] / mine["train_s"],
         "translate_vs_thot": mine["sentences_per_s"] / peer["sentences_per_s"],
+        "combined_translate_vs_thot": combined["sentences_per_s"] / peer["sentences_per_s"],
     }
-    return {"restyle": mine, "thot": peer, "ratios": ratios}
+    return {"restyle": mine, "combined": combined, "thot": peer, "ratios": ratios}
 
 
 def alignment(data: Path) -> Figures:
@@ -163,7 +164,7 @@ def scaling(data: Path, scratch: Path) -> Figures:
 def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks.translation", description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--only", choices=("alignment", "scaling"))
+    parser.add_argument("--only", choices=("alignment", "scaling", "combined"))
     parser.add_argument(
         "--thot-evaluations",
         type=int,
@@ -176,6 +177,8 @@ def main() -> None:
             figures = alignment(args.data)
         elif args.only == "scaling":
             figures = scaling(args.data, Path(scratch))
+        elif args.only == "combined":
+            figures = ours(args.data / "tatoeba-zh-en", Path(scratch, "run"), "combined") | {"ratios": {}}
         else:
             figures = side_by_side(args.data, Path(scratch), args.thot_evaluations)
     print(json.dumps({"threads": THREADS} | figures))

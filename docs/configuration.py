@@ -56,9 +56,12 @@ def rows(config: Any, prefix: str = "") -> Iterator[str]:
 
 def page() -> str:
     tables = {name: list(rows(resolve_name(kind.config)())) for name, kind in KINDS.items()}
-    common = [row for row in tables["style"] if all(row in table for table in tables.values())]
-    sections = {"Every experiment": common}
-    sections |= {f"`kind: {name}`": [r for r in table if r not in common] for name, table in tables.items()}
+    # A key is listed once, under all the kinds that share it.
+    sections: dict[str, list[str]] = {"Every experiment": []}
+    for row in dict.fromkeys(row for table in tables.values() for row in table):
+        kinds = [name for name, table in tables.items() if row in table]
+        title = "Every experiment" if len(kinds) == len(tables) else ", ".join(f"`kind: {k}`" for k in kinds)
+        sections.setdefault(title, []).append(row)
     header = "| Key | Default | Meaning |\n|---|---|---|\n"
     return INTRODUCTION + "".join(
         f"\n## {title}\n\n{header}" + "\n".join(t) + "\n" for title, t in sections.items()

@@ -11,4 +11,7 @@ class Kind(NamedTuple):
 KINDS = {
     "style": Kind("experiments.style_config:StyleExperiment", "experiments.style:train"),
     "fst": Kind("experiments.translation_config:TranslationExperiment", "experiments.translation:train"),
-}
+} | dict.fromkeys(
+    ("seq-maxent", "bow-maxent", "combined"),
+    Kind("experiments.translation_config:MaxentExperiment", "experiments.translation:train"),
+)

@@ -32,6 +32,8 @@ class Sweep:
         self.folder = Path(self.config.run.dir).expanduser()
         if self.config.kind == "style" and not self.config.discriminator.shared:
             self.config.discriminator.shared = str(self.folder / "discriminators")
+        if self.config.kind != "style" and not self.config.run.shared:
+            self.config.run.shared = str(self.folder / "shared")
 
     def write_for_wandb(self) -> Path:
         """The file for `wandb sweep`. The user's settings go beside it, safe from the agent's macros."""

@@ -1,5 +1,6 @@
 """A translation run from start to finish, and scoring one again."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,16 +8,16 @@ from datamodules.corpus import Corpus
 from datamodules.translation import read_translation_corpus
 from experiments.outputs import Outputs
 from experiments.run_folder import Metrics, RunFolder
-from experiments.translation_config import TranslationExperiment
+from experiments.translation_config import TranslationSettings
 from experiments.translation_data import check_held_out, prepare
 from experiments.translation_scoring import score_split
-from fst import store
+from experiments.translator import Pipeline
 from restyle_io.messages import say
 
 _SHOWN = 4
 
 
-def train(config: TranslationExperiment) -> RunFolder:
+def train(config: TranslationSettings) -> RunFolder:
     """Read and check everything first, so that a mistake leaves no folder behind."""
     corpus = read_translation_corpus(config.data, config.seed)
     prepared = prepare(config, corpus)
@@ -32,6 +33,8 @@ def train(config: TranslationExperiment) -> RunFolder:
                 tracker.log_samples("samples", _samples(corpus, folder))
                 tracker.log(metrics)
                 folder.finish(metrics)
+            shutil.rmtree(folder.checkpoints)  # all that they held is in the model now
+            folder.checkpoints.mkdir()
     samples = _samples(corpus, folder)
     for source, output in zip(samples["input"], samples["output"][:_SHOWN], strict=False):
         say(f"  {source}\n    {output}")
@@ -39,15 +42,15 @@ def train(config: TranslationExperiment) -> RunFolder:
     return folder
 
 
-def evaluate(config: TranslationExperiment, folder: RunFolder, outputs: Path) -> Metrics:
+def evaluate(config: TranslationSettings, folder: RunFolder, outputs: Path) -> Metrics:
     """Decode and score again with `config`'s data and decoding, adding intervals."""
     corpus = read_translation_corpus(config.data, config.seed)
     check_held_out(corpus)
-    system, decoding = store.load(folder.model, config.decode.given())
-    metrics: Metrics = {"decode/reorder": decoding.reorder}
+    pipeline = Pipeline.load(folder.model, config)
+    metrics: Metrics = {"decode/reorder": pipeline.decoding.reorder} if config.kind == "fst" else {}
     # A model that was trained on the validation pairs cannot be scored on them.
     for split, sets in (("valid", [] if config.train.valid_weight else corpus.valid), ("test", corpus.test)):
-        metrics |= score_split(system, decoding, split, sets, outputs, intervals=True)
+        metrics |= score_split(pipeline, split, sets, outputs, intervals=True)
     say(summary(metrics))
     return metrics
 
@@ -62,4 +65,5 @@ def summary(metrics: Metrics) -> str:
         for split in ("valid", "cross-validation", "test")
         if (key := f"{split}/lowercase_bleu") in metrics
     ]
-    return f"BLEU, lower-cased, with decode.reorder={metrics['decode/reorder']}: {', '.join(scores)}."
+    mode = f", with decode.reorder={metrics['decode/reorder']}" if "decode/reorder" in metrics else ""
+    return f"BLEU, lower-cased{mode}: {', '.join(scores)}."

@@ -10,11 +10,12 @@ import numpy as np
 from datamodules.corpus import Corpus, Pairs, report_skipped
 from datamodules.files import Reader, existing
 from datamodules.translation import parse_weight, read_annotations
-from experiments.translation_config import TranslationExperiment
+from experiments.translation_config import TranslationSettings
+from experiments.translation_stages import Stages
 from fst.align import Link, align, alignment_of, parse_pharaoh
 from fst.arpa import read_arpa
 from fst.arrays import Ragged, Vocabulary
-from fst.inputs import MAX_CHARACTERS, check_lengths
+from fst.inputs import check_lengths
 from fst.ngram import NgramModel
 from fst.spelling import Spelling
 from fst.system import Languages
@@ -23,6 +24,7 @@ from fst.train import Bitext
 from restyle_io.errors import UserError
 
 Tokens = list[list[str]]
+_LONGEST_LINE = 10_000
 
 
 @dataclass
@@ -30,6 +32,7 @@ class Prepared:
     """Everything read and checked. The training pairs come first, then any pairs from the validation set."""
 
     languages: Languages
+    source_lines: list[str]
     sources: Tokens
     targets: Tokens
     monolingual: Tokens
@@ -40,10 +43,20 @@ class Prepared:
     lm: NgramModel | None
     overlong: int
 
-    def aligned(self, seed: int) -> Bitext:
-        alignments = (
-            [alignment_of(self.links)] if self.links else list(align(self.sources, self.targets, seed))
-        )
+    def bitext(self, seed: int, stages: Stages | None) -> Bitext:
+        """Aligned, if there are stages to keep the alignment."""
+        alignments = [alignment_of(self.links)] if self.links else []
+        if stages and not alignments:
+            # Lines of text hash in a moment, where lists of tokens take seconds.
+            lines = ("\n".join(map(" ".join, side)) for side in (self.sources, self.targets))
+            both = stages(
+                "alignment",
+                Ragged,
+                lambda *_: Ragged.followed_by(*align(self.sources, self.targets, seed)),
+                *lines,
+                seed,
+            )
+            alignments = [both.select(rows) for rows in np.split(np.arange(2 * len(self.sources)), 2)]
         sources = Ragged.of(map(self.languages.source_words.encode, self.sources))
         targets, monolingual = (
             Ragged.of(map(self.languages.target_words.encode, side))
@@ -58,18 +71,18 @@ def check_held_out(corpus: Corpus) -> None:
             check_lengths(held.inputs, held.name or f"The {split} set")
 
 
-def prepare(config: TranslationExperiment, corpus: Corpus) -> Prepared:
+def prepare(config: TranslationSettings, corpus: Corpus) -> Prepared:
     data, train = config.data, corpus.train
     check_held_out(corpus)
     tokenizers = Tokenizer.fit(train.source), Tokenizer.fit(train.target)
     added, valid_rows = _valid_pairs(config, corpus)
     weights = np.array([1.0] * len(train) + [config.train.valid_weight] * len(added))
     if data.weights:
-        lines = read_annotations(corpus, data.weights, "data.weights", data.encoding)
-        weights[: len(train)] = [parse_weight(*line) for line in lines]
+        given = read_annotations(corpus, data.weights, "data.weights", data.encoding)
+        weights[: len(train)] = [parse_weight(*line) for line in given]
 
-    target_lines = train.target + added.target
-    sources, targets = map(_tokenize, tokenizers, (train.source + added.source, target_lines))
+    source_lines, target_lines = train.source + added.source, train.target + added.target
+    sources, targets = map(_tokenize, tokenizers, (source_lines, target_lines))
     lengths = np.array([list(map(len, side)) for side in (sources, targets)])
     fits = (lengths.min(axis=0) > 0) & (lengths.max(axis=0) <= data.max_tokens)
     overlong = [line for line, fit in zip(train.lines, fits, strict=False) if not fit]
@@ -91,15 +104,18 @@ def prepare(config: TranslationExperiment, corpus: Corpus) -> Prepared:
     )
     languages = Languages(*tokenizers, Vocabulary(chain(*sources)), target_words, spelling)
     rows = np.array([-1] * len(train) + valid_rows)[kept]
-    return Prepared(languages, sources, targets, monolingual, weights[kept], rows, links, lm, len(overlong))
+    lines = [source_lines[i] for i in kept]
+    return Prepared(
+        languages, lines, sources, targets, monolingual, weights[kept], rows, links, lm, len(overlong)
+    )
 
 
 def _tokenize(tokenizer: Tokenizer, lines: Sequence[str]) -> Tokens:
     """A line that is far too long gives no tokens. Interning keeps one copy of each word."""
-    return [list(map(sys.intern, tokenizer(line))) if len(line) <= MAX_CHARACTERS else [] for line in lines]
+    return [list(map(sys.intern, tokenizer(line))) if len(line) <= _LONGEST_LINE else [] for line in lines]
 
 
-def _valid_pairs(config: TranslationExperiment, corpus: Corpus) -> tuple[Pairs, list[int]]:
+def _valid_pairs(config: TranslationSettings, corpus: Corpus) -> tuple[Pairs, list[int]]:
     """For the slides' "w/06" system: each validation sentence with each of its different references."""
     pairs, rows, valid = Pairs(), [], corpus.valid[0]
     if config.train.valid_weight:
@@ -112,7 +128,7 @@ def _valid_pairs(config: TranslationExperiment, corpus: Corpus) -> tuple[Pairs, 
 
 
 def _given_links(
-    config: TranslationExperiment, corpus: Corpus, tokenizers: tuple[Tokenizer, Tokenizer], kept: np.ndarray
+    config: TranslationSettings, corpus: Corpus, tokenizers: tuple[Tokenizer, Tokenizer], kept: np.ndarray
 ) -> list[list[Link]]:
     """The user's links join words between spaces, and each such word may be several tokens."""
     lines = read_annotations(corpus, config.data.alignments or "", "data.alignments", config.data.encoding)

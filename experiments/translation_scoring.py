@@ -12,11 +12,10 @@ from datamodules.iwslt import NamedInputs
 from datamodules.segments import btec_line
 from experiments.outputs import Outputs
 from experiments.run_folder import Metrics
-from fst.config import Decoding
-from fst.system import System
+from experiments.translator import Pipeline
 from fst.text import UNSPACED, Tokenizer
 from restyle_io.lines import write_lines
-from scorers.measurement import flat_scores
+from scorers.measurement import Measurement, flat_scores, ratio
 from scorers.suite import Task
 
 
@@ -37,25 +36,39 @@ class LowercaseBleu:
     def __call__(self, outputs: Sequence[str]) -> float:
         return self._metric.corpus_score(outputs, None).score
 
+    # sacreBLEU's own significance tests use these private methods in the same way.
+    def statistics(self, row: int, output: str) -> list[int]:
+        references = self._metric._ref_cache[row]  # type: ignore[index]
+        return self._metric._compute_segment_statistics(self._metric._preprocess_segment(output), references)
+
+    def from_statistics(self, sums: np.ndarray) -> float:
+        return self._metric._compute_score_from_stats(sums.tolist()).score
+
+    def measure(self, outputs: Sequence[str]) -> dict[str, Measurement]:
+        """BLEU, and the precision and recall of the outputs as bags of words."""
+        counts = np.array([self.statistics(row, output) for row, output in enumerate(outputs)], float)
+        return {
+            "lowercase_bleu": Measurement(counts, self.from_statistics, self.signature),
+            "bag_precision": ratio(counts[:, 2], counts[:, 0], self.signature),
+            "bag_recall": ratio(counts[:, 2], counts[:, 1], self.signature),
+        }
+
 
 def score_split(
-    system: System,
-    decoding: Decoding,
-    split: str,
-    sets: Sequence[EvalSet],
-    folder: Path,
-    intervals: bool = False,
+    pipeline: Pipeline, split: str, sets: Sequence[EvalSet], folder: Path, intervals: bool = False
 ) -> Metrics:
     """The first set gives `SPLIT/bleu` and so on. Where there are several, each gives `SPLIT/NAME/bleu`."""
     metrics: Metrics = {}
     for held in sets:
-        outputs, scores = system.best(held.inputs, decoding), {}
+        outputs, scores = pipeline.best(held.inputs), {}
         if held.references:
-            bleu = LowercaseBleu(held.references, system.languages.target_tokenizer)
-            scores = flat_scores(
-                Task(held.references).measure(outputs, ("bleu", "nltk_bleu", "chrf")), intervals
-            )
-            scores |= {"lowercase_bleu": bleu(outputs), "lowercase_bleu_signature": bleu.signature}
+            bleu = LowercaseBleu(held.references, pipeline.system.languages.target_tokenizer)
+            measured = Task(held.references).measure(outputs, ("bleu", "nltk_bleu", "chrf"))
+            scores = flat_scores(measured | bleu.measure(outputs), intervals)
+        if pipeline.punctuator:
+            scores |= {
+                f"punctuation/{key}": value for key, value in pipeline.punctuator.scores(held.inputs).items()
+            }
         for label in [split] * (held is sets[0]) + [f"{split}/{held.name}"] * (len(sets) > 1):
             metrics |= {f"{label}/{key}": value for key, value in scores.items()}
             Outputs(held.inputs, outputs, held.references).write(folder, label.replace("/", "."))
@@ -65,7 +78,7 @@ def score_split(
 
 
 def cross_validate(
-    valid: EvalSet, folds: int, seed: int, decoding: Decoding, train_without: Callable[[np.ndarray], System]
+    valid: EvalSet, folds: int, seed: int, train_without: Callable[[np.ndarray], Pipeline]
 ) -> list[str]:
     """Each sentence's translation by a system trained without its fold. Equal sources share a fold."""
     _, groups = np.unique(list(map(fingerprint, valid.inputs)), return_inverse=True)
@@ -73,5 +86,5 @@ def cross_validate(
     outputs = np.empty(len(valid.inputs), object)
     for fold in np.unique(fold_of):
         rows = np.flatnonzero(fold_of == fold)
-        outputs[rows] = train_without(rows).best([valid.inputs[row] for row in rows], decoding)
+        outputs[rows] = train_without(rows).best([valid.inputs[row] for row in rows])
     return list(outputs)

@@ -1,99 +1,108 @@
-"""Training, tuning and saving a finite-state translator."""
+"""Training, tuning and saving a translator of any kind."""
 
 import math
 import shutil
 import time
-from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from datamodules.corpus import Corpus, EvalSet
+from datamodules.corpus import Corpus
 from experiments.run_folder import Metrics, RunFolder
 from experiments.tracking import Tracker
-from experiments.translation_config import TranslationExperiment
+from experiments.translation_config import MaxentExperiment, TranslationSettings
 from experiments.translation_data import Prepared
 from experiments.translation_scoring import LowercaseBleu, cross_validate, score_split
+from experiments.translation_stages import Stages
+from experiments.translation_tuning import tune_fst, tune_maxent
+from experiments.translator import PUNCTUATION_FILE, Pipeline
 from fst import store
+from fst import train as fst_training
 from fst.arpa import write_arpa
-from fst.config import Decoding
 from fst.openfst import write_openfst
-from fst.system import System
-from fst.train import train
-from fst.tune import modes, tune
+from fst.system import System, TextSystem
+from fst.tune import modes
+from maxent import system as maxent
+from maxent import train as maxent_training
+from maxent.config import STARTS
+from maxent.punctuation import PunctuationModel, train_punctuation
+from maxent.punctuator import Punctuator
 from restyle_io.atomic import atomic_path
 from restyle_io.lines import write_lines
 from restyle_io.messages import say
 
-_MOST_TUNING_SENTENCES = 1000
-
 
 def train_and_score(
-    config: TranslationExperiment, corpus: Corpus, prepared: Prepared, folder: RunFolder, tracker: Tracker
+    config: TranslationSettings, corpus: Corpus, prepared: Prepared, folder: RunFolder, tracker: Tracker
 ) -> Metrics:
-    minutes = config.train.max_minutes
+    minutes, languages, given = config.train.max_minutes, prepared.languages, config.decode.given()
     deadline = math.inf if minutes is None else time.monotonic() + 60 * minutes
-    say(f"Aligning {len(prepared.sources):,} pairs.")
-    bitext = prepared.aligned(config.seed)
-    sides = {start.permutes_source for start in modes(config.decode.given())}
+    stages = Stages(Path(config.run.shared).expanduser() if config.run.shared else folder.checkpoints)
+    bitext = prepared.bitext(config.seed, stages if maxent_training.needs_alignment(config.kind) else None)
 
-    def train_on(chosen: np.ndarray, sides: Collection[bool]) -> System:
-        return train(
-            bitext.select(np.flatnonzero(chosen)), prepared.languages, config.model, sides, prepared.lm
-        )
+    def train_on(chosen: np.ndarray, settings: dict[str, Any] = given) -> TextSystem:
+        pairs = bitext.select(np.flatnonzero(chosen))
+        if isinstance(config, MaxentExperiment):
+            return maxent_training.train(
+                config.kind, pairs, languages, config.model, config.seed, stages, prepared.lm
+            )
+        sides = {start.permutes_source for start in modes(settings)}
+        return fst_training.train(pairs, languages, config.model, sides, prepared.lm)
 
     valid, is_training_pair = corpus.valid[0], prepared.valid_rows < 0
-    system = train_on(is_training_pair, sides)
-    scores = _tune(config, system, valid, deadline, tracker)
-    best = next(iter(scores))
     metrics: Metrics = {"train/pairs": int(is_training_pair.sum()), "train/overlong_pairs": prepared.overlong}
-    metrics |= {f"tune/{decoding.reorder}/lowercase_bleu": score for decoding, score in scores.items()}
-    metrics |= {f"decode/{key}": value for key, value in best._asdict().items()}
-    metrics |= score_split(system, best, "valid", [valid], folder.outputs)
+    system = train_on(is_training_pair)
+    tuned: list[Any]
+    if isinstance(system, maxent.MaxentSystem):
+        tuned = [tune_maxent(config.kind, system, valid, given, deadline, tracker)]
+        metrics |= {f"decode/{key}": getattr(tuned[0], key) for key in STARTS[config.kind]}
+    else:
+        assert isinstance(system, System)
+        tuned = list(scores := tune_fst(system, valid, given, deadline, tracker))
+        metrics |= {f"tune/{decoding.reorder}/lowercase_bleu": score for decoding, score in scores.items()}
+        metrics |= {f"decode/{key}": value for key, value in tuned[0]._asdict().items()}
+    pipeline = Pipeline(system, tuned[0], _punctuator(prepared, stages), config.decode.punctuate)
+    metrics |= score_split(pipeline, "valid", [valid], folder.outputs)
 
     if config.train.valid_weight:
         say(f"Adding the validation pairs with weight {config.train.valid_weight:g}, and cross-validating.")
-        outputs = cross_validate(
-            valid,
-            config.train.folds,
-            config.seed,
-            best,
-            lambda rows: train_on(~np.isin(prepared.valid_rows, rows), [best.permutes_source]),
-        )
+
+        def without(rows: np.ndarray) -> Pipeline:
+            return replace(pipeline, system=train_on(~np.isin(prepared.valid_rows, rows), tuned[0]._asdict()))
+
+        outputs = cross_validate(valid, config.train.folds, config.seed, without)
         write_lines(folder.outputs / "cross-validation.txt", outputs)
-        bleu = LowercaseBleu(valid.references, prepared.languages.target_tokenizer)
+        bleu = LowercaseBleu(valid.references, languages.target_tokenizer)
         metrics["cross-validation/lowercase_bleu"] = bleu(outputs)
-        system = train_on(np.ones_like(is_training_pair), sides)
+        pipeline.system = train_on(np.ones_like(is_training_pair))
 
-    _save(system, list(scores), folder)
-    return metrics | score_split(system, best, "test", corpus.test, folder.outputs)
+    _save(pipeline, tuned, folder)
+    return metrics | score_split(pipeline, "test", corpus.test, folder.outputs)
 
 
-def _tune(
-    config: TranslationExperiment, system: System, valid: EvalSet, deadline: float, tracker: Tracker
-) -> dict[Decoding, float]:
-    spread = slice(None, None, math.ceil(len(valid.inputs) / _MOST_TUNING_SENTENCES))
-    inputs = valid.inputs[spread]
-    bleu = LowercaseBleu([column[spread] for column in valid.references], system.languages.target_tokenizer)
-    say(f"Tuning on {len(inputs):,} sentences.")
-
-    def score(decoding: Decoding) -> float:
-        value = bleu(system.best(inputs, decoding))
-        tracker.log({f"tune/{decoding.reorder}/trial_bleu": value})
-        return value
-
-    scores = tune(score, config.decode.given(), deadline)
-    say(
-        "Reordering: "
-        + ", ".join(f"{decoding.reorder} {value:.1f}" for decoding, value in scores.items())
-        + "."
+def _punctuator(prepared: Prepared, stages: Stages) -> Punctuator:
+    tokenizer, words = prepared.languages.source_tokenizer, prepared.languages.source_words
+    # Validation pairs may join the translation model, but the punctuation model is scored on them.
+    lines = [line for line, row in zip(prepared.source_lines, prepared.valid_rows, strict=True) if row < 0]
+    return Punctuator(
+        stages("punctuation", PunctuationModel, train_punctuation, lines, tokenizer, words), tokenizer, words
     )
-    return scores
 
 
-def _save(system: System, tuned: list[Decoding], folder: RunFolder) -> None:
-    source, target = system.languages.source_words, system.languages.target_words
+def _save(pipeline: Pipeline, tuned: list[Any], folder: RunFolder) -> None:
+    system, languages = pipeline.system, pipeline.system.languages
     shutil.rmtree(folder.model, ignore_errors=True)  # left by an attempt that stopped while scoring
     with atomic_path(folder.model) as model:
-        store.save(system, tuned, model)
-        write_openfst(model / "T.fst", system.transducers[tuned[0].permutes_source], source, target)
-        write_arpa(model / "lm.arpa", system.lm, target)
+        if isinstance(system, System):
+            store.save(system, tuned, model)
+            transducer = system.transducers[tuned[0].permutes_source]
+            write_openfst(model / "T.fst", transducer, languages.source_words, languages.target_words)
+        else:
+            assert isinstance(system, maxent.MaxentSystem)
+            maxent.save(system, tuned[0], model)
+        write_arpa(model / "lm.arpa", system.lm, languages.target_words)
+        assert pipeline.punctuator
+        store.write_arrays(model / PUNCTUATION_FILE, pipeline.punctuator.model)
+        store.seal(model)

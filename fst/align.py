@@ -77,6 +77,12 @@ def symmetrize(forward: Sequence[Link], backward: Sequence[Link]) -> set[tuple[i
     return {(i, j) for i, j in np.argwhere(merged.to_numpy()).tolist()}
 
 
+def symmetrized(forward: Ragged, backward: Ragged) -> Ragged:
+    return alignment_of(
+        [sorted(symmetrize(*links)) for links in zip(forward.rows(), backward.rows(), strict=True)]
+    )
+
+
 def parse_pharaoh(line: str, source: Sequence[int], target: Sequence[int], place: str) -> list[Link]:
     """Links between tokens, from `i-j` links between words that have `source[i]` and `target[j]` tokens."""
     starts = [[0, *accumulate(sizes)] for sizes in (source, target)]

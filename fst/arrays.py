@@ -1,9 +1,10 @@
 """The few data structures that the models and kernels share."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numba
 import numpy as np
@@ -20,6 +21,20 @@ THREADS: int = vars(numba.config)["NUMBA_NUM_THREADS"]
 _BARE: dict[str, Any] = {"cache": True, "nogil": True, "_nrt": False}
 kernel = numba.njit(**_BARE)
 inlined = numba.njit(**_BARE, forceinline=True)
+allocating = numba.njit(cache=True, nogil=True)
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def in_parallel(
+    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int = THREADS
+) -> list[Result]:
+    """`map`, on threads. Kernels release the interpreter lock."""
+    if threads == 1:
+        return list(map(work, tasks))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, tasks))
 
 
 class Ragged(NamedTuple):
@@ -44,6 +59,24 @@ class Ragged(NamedTuple):
     def owners(self) -> np.ndarray:
         """The row of each value."""
         return np.repeat(np.arange(len(self.offsets) - 1), self.lengths)
+
+    @property
+    def places(self) -> np.ndarray:
+        """How far along its row each value stands, from 0 to 1."""
+        return (ranges(0 * self.lengths, self.lengths) + 0.5) / np.repeat(self.lengths, self.lengths)
+
+    @property
+    def repeats(self) -> np.ndarray:
+        """How often each value has come before in its row."""
+        keys = self.owners << 32 | self.values
+        order = np.argsort(keys, kind="stable")
+        repeats = np.empty(len(keys), np.int64)
+        repeats[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+        return repeats
+
+    def sums(self, amounts: np.ndarray) -> np.ndarray:
+        """Each row's total, given an amount for each value."""
+        return np.bincount(self.owners, amounts, len(self.lengths))
 
     def rows(self) -> Iterator[list[Any]]:
         return (self.values[start:end].tolist() for start, end in pairwise(self.offsets.tolist()))

@@ -15,11 +15,17 @@ def in_source_order(
     A target word with no link goes with the next one that has a link, as an article goes with its noun.
     """
     phrases: list[tuple[Word, ...]] = [()] * len(source)
-    owner = len(source) - 1
-    for word, anchor in zip(reversed(target), reversed(_anchors(len(target), links)), strict=True):
-        owner = owner if anchor == _UNLINKED else anchor
-        phrases[owner] = (word, *phrases[owner])
+    for word, owner in zip(target, owners(len(source), len(target), links), strict=True):
+        phrases[owner] += (word,)
     return list(zip(source, phrases, strict=True))
+
+
+def owners(source_length: int, target_length: int, links: Iterable[Sequence[int]]) -> list[int]:
+    """The source position whose tuple takes each target word."""
+    anchors, owner = _anchors(target_length, links), source_length - 1
+    for j in reversed(range(target_length)):
+        owner = anchors[j] = owner if anchors[j] == _UNLINKED else anchors[j]
+    return anchors
 
 
 def in_target_order(

@@ -19,7 +19,21 @@ class ModelConfig:
 
 
 @dataclass
-class DecodeConfig:
+class SpeechConfig:
+    """The `decode.*` settings that every kind of translation has."""
+
+    punctuate: bool = True
+    """Insert punctuation into input that has none, before translating it."""
+    asr_weight: float = 1.0
+    """The weight of the recogniser's scores in a lattice or an n-best list."""
+
+    def given(self) -> dict[str, Any]:
+        """The decoder's settings that are not left to tuning."""
+        return {key: value for key, value in asdict(self).items() if value is not None and key != "punctuate"}
+
+
+@dataclass
+class DecodeConfig(SpeechConfig):
     reorder: Reorder | None = None
     """Which side is permuted: `none`, `source`, `target` or `both`. Tuned if unset."""
     constraint: Constraint | None = None
@@ -46,11 +60,6 @@ class DecodeConfig:
     """The same, for the permutations of each of the n-best."""
     candidates: int = 16
     """The n of the n-best that target reordering chooses from."""
-    asr_weight: float = 1.0
-    """The weight of the recogniser's scores in a lattice or an n-best list."""
-
-    def given(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if value is not None}
 
 
 class Decoding(NamedTuple):

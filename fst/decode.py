@@ -12,7 +12,7 @@ import numpy as np
 
 from fst.arrays import Ragged
 from fst.compose import Source, compose
-from fst.config import Decoding
+from fst.config import Constraint, Decoding
 from fst.ngram import NgramModel, uniform, unigram_costs
 from fst.permutations import CONSTRAINTS
 from fst.problems import Problems, Settings, bags
@@ -21,7 +21,7 @@ from fst.transducer import Transducer
 
 THRESHOLD = 8.0
 LATTICE_PATHS = 20
-_NO_MODEL = uniform()
+NO_MODEL = uniform()
 
 
 class Candidates(NamedTuple):
@@ -32,15 +32,33 @@ class Candidates(NamedTuple):
     words: Ragged
 
     def best(self, count: int) -> "Candidates":
-        """Each input's `count` cheapest different sequences."""
+        rows = self.ranked(count)
+        return Candidates(self.owner[rows], self.cost[rows], self.words.select(rows))
+
+    def then(self, later: "Candidates") -> "Candidates":
+        """The results of a later pass, whose inputs were these candidates."""
+        return Candidates(self.owner[later.owner], self.cost[later.owner] + later.cost, later.words)
+
+    def followed_by(self, other: "Candidates") -> "Candidates":
+        owner, cost = (np.concatenate(pair) for pair in ((self.owner, other.owner), (self.cost, other.cost)))
+        return Candidates(owner, cost, self.words.followed_by(other.words))
+
+    def ranked(self, count: int) -> np.ndarray:
+        """The rows of each input's `count` cheapest different sequences."""
         order = np.lexsort((self.cost, self.owner))
         if count > 1:
             keys = zip(self.owner[order].tolist(), map(tuple, self.words.select(order).rows()), strict=True)
             first: dict[tuple[int, tuple[int, ...]], int] = {}
             order = order[[first.setdefault(key, rank) == rank for rank, key in enumerate(keys)]]
+        return self._leaders(order, count)
+
+    def cheapest(self, count: int) -> np.ndarray:
+        """The same, where the sequences are known to differ."""
+        return self._leaders(np.lexsort((self.cost, self.owner)), count)
+
+    def _leaders(self, order: np.ndarray, count: int) -> np.ndarray:
         owners = self.owner[order]
-        order = order[np.arange(len(order)) - np.searchsorted(owners, owners) < count]
-        return Candidates(self.owner[order], self.cost[order], self.words.select(order))
+        return order[np.arange(len(order)) - np.searchsorted(owners, owners) < count]
 
 
 def decode(
@@ -56,7 +74,7 @@ def _choose_words(source: Source, transducer: Transducer, decoding: Decoding, nb
     options = source.acceptors.options.copy()
     options["cost"] *= decoding.asr_weight
     acceptors = source.acceptors._replace(options=options)
-    settings = _pruning(decoding, decoding.beam, nbest)._replace(tuple_weight=1.0)
+    settings = pruning(decoding.constraint, decoding.beam, nbest)._replace(tuple_weight=1.0)
     if not decoding.permutes_source:
         return _solve(
             compose(source._replace(acceptors=acceptors), transducer, decoding), transducer, settings
@@ -65,12 +83,15 @@ def _choose_words(source: Source, transducer: Transducer, decoding: Decoding, nb
     if not source.is_lattice:
         return _solve(compose(source, transducer, decoding), transducer, settings)
     # A coverage vector means nothing in a lattice, so its likeliest sentences are permuted one by one.
-    paths = search(acceptors, _NO_MODEL, _NO_MODEL, Settings(nbest=LATTICE_PATHS))
-    sentences = source._replace(acceptors=bags(paths.words(acceptors)))
-    found = _solve(compose(sentences, transducer, decoding), transducer, settings)
-    return Candidates(paths.problem[found.owner], paths.cost[found.owner] + found.cost, found.words).best(
-        nbest
-    )
+    heard = likeliest_sentences(source.acceptors, decoding.asr_weight)
+    sentences = source.reading(heard.words)
+    return heard.then(_solve(compose(sentences, transducer, decoding), transducer, settings)).best(nbest)
+
+
+def likeliest_sentences(lattices: Problems, weight: float) -> Candidates:
+    """By the recogniser's scores alone, whose costs are then scaled by `weight`."""
+    paths = search(lattices, NO_MODEL, NO_MODEL, Settings(nbest=LATTICE_PATHS))
+    return Candidates(paths.problem, weight * paths.cost, paths.words(lattices))
 
 
 def reorder(found: Candidates, lm: NgramModel, decoding: Decoding, nbest: int) -> Candidates:
@@ -78,20 +99,18 @@ def reorder(found: Candidates, lm: NgramModel, decoding: Decoding, nbest: int) -
     problems = bags(found.words)
     problems.options["cost"] = decoding.length_penalty
     problems.options["guess"] = decoding.lm_weight * unigram_costs(lm, problems.words)
-    settings = _pruning(decoding, decoding.target_beam, nbest)._replace(
+    settings = pruning(decoding.constraint, decoding.target_beam, nbest)._replace(
         word_weight=decoding.lm_weight, window=decoding.target_window, jump_cost=decoding.target_jump
     )
-    paths = search(problems, _NO_MODEL, lm, settings)
-    costs = found.cost[paths.problem] + paths.cost
-    return Candidates(found.owner[paths.problem], costs, paths.words(problems)).best(nbest)
+    paths = search(problems, NO_MODEL, lm, settings)
+    return found.then(Candidates(paths.problem, paths.cost, paths.words(problems))).best(nbest)
 
 
-def _pruning(decoding: Decoding, beam: int, nbest: int) -> Settings:
+def pruning(constraint: Constraint, beam: int, nbest: int) -> Settings:
     threshold = THRESHOLD if beam else np.inf
-    constraint = CONSTRAINTS[decoding.constraint]
-    return Settings(constraint=constraint, beam=beam, threshold=threshold, nbest=nbest)
+    return Settings(constraint=CONSTRAINTS[constraint], beam=beam, threshold=threshold, nbest=nbest)
 
 
 def _solve(problems: Problems, transducer: Transducer, settings: Settings) -> Candidates:
-    paths = search(problems, transducer.model, _NO_MODEL, settings)
+    paths = search(problems, transducer.model, NO_MODEL, settings)
     return Candidates(paths.problem, paths.cost, paths.words(problems))

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from graphlib import TopologicalSorter
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from datamodules.lattices import Lattice
 from fst.arrays import NONE, Ragged, offsets_of
+from fst.pieces import pieces
 from fst.problems import OPTION, Problems, bags
 from fst.text import Tokenizer, fold
 from restyle_io.errors import UserError
 
-MAX_CHARACTERS = 10_000
+MAX_CHARACTERS = 1_000_000
 
 
 class Inputs(NamedTuple):
@@ -22,6 +24,8 @@ class Inputs(NamedTuple):
     tokens: list[str]
     spaced: list[list[str]]
     """Each input's tokens as written, which spell whatever passes through."""
+    first_piece: Sequence[int]
+    """Input i has the acceptors from `first_piece[i]` to `first_piece[i + 1]`: one a sentence."""
     are_lattices: bool
 
 
@@ -29,15 +33,23 @@ def check_lengths(lines: Iterable[str], origin: object, first_line: int = 1) -> 
     for number, line in enumerate(lines, first_line):
         if len(line) > MAX_CHARACTERS:
             raise UserError(
-                f"{origin}, line {number}: over {MAX_CHARACTERS:,} characters. Split it into sentences."
+                f"{origin}, line {number}: over {MAX_CHARACTERS:,} characters. Split it into lines."
             )
 
 
 def from_lines(lines: Iterable[str], tokenizer: Tokenizer) -> Inputs:
-    spaced = [tokenizer.spaced(line) for line in lines]
+    spaced = [tokenizer.guarded(line) for line in lines]
+    split = [list(pieces(tokens, tokenizer.by_sentence)) for tokens in spaced]
     numbers: dict[str, int] = {}
-    sentences = Ragged.of([numbers.setdefault(token, len(numbers)) for token in row] for row in spaced)
-    return Inputs(bags(sentences), list(map(fold, numbers)), spaced, are_lattices=False)
+    sentences = Ragged.of([numbers.setdefault(token, len(numbers)) for token in row] for row in chain(*split))
+    # Spellings of one word must share its id, or a tag that comes twice would not be known as the same.
+    folded: dict[str, int] = {}
+    ids = np.array([folded.setdefault(fold(token), len(folded)) for token in numbers], np.int32)
+    acceptors, first_piece = (
+        bags(Ragged(ids[sentences.values], sentences.offsets)),
+        offsets_of(list(map(len, split))),
+    )
+    return Inputs(acceptors, list(folded), spaced, first_piece.tolist(), are_lattices=False)
 
 
 def from_lattices(lattices: Sequence[Lattice], tokenizer: Tokenizer) -> Inputs:
@@ -49,7 +61,9 @@ def from_lattices(lattices: Sequence[Lattice], tokenizer: Tokenizer) -> Inputs:
             [(i, j, numbers.setdefault(fold(t), len(numbers)) if t else NONE, c) for i, j, t, c in arcs]
         )
         lengths.append(max((end for _, end, _, _ in arcs), default=0))
-        spaced.append([f" {token.strip()}" for _, _, token, _ in arcs if token])
+        spaced.append(
+            [token if len(lattice.arcs) == 1 else f" {token.strip()}" for _, _, token, _ in arcs if token]
+        )
     start, end, token, cost = np.array([arc for row in rows for arc in row]).reshape(-1, 4).T
     options = np.zeros(len(start), OPTION)
     options["start"], options["end"], options["cost"] = start, end, cost
@@ -57,7 +71,7 @@ def from_lattices(lattices: Sequence[Lattice], tokenizer: Tokenizer) -> Inputs:
     options["last_word"] = options["first_word"] + (token != NONE)
     offsets = offsets_of([len(row) for row in rows])
     acceptors = Problems(np.array(lengths, np.int64), offsets, options, token.astype(np.int32))
-    return Inputs(acceptors, list(numbers), spaced, are_lattices=True)
+    return Inputs(acceptors, list(numbers), spaced, range(len(rows) + 1), are_lattices=True)
 
 
 def _token_arcs(lattice: Lattice, tokenizer: Tokenizer) -> list[tuple[int, int, str, float]]:
@@ -65,7 +79,7 @@ def _token_arcs(lattice: Lattice, tokenizer: Tokenizer) -> list[tuple[int, int, 
     arcs = []
     sorter: TopologicalSorter[tuple[int, int]] = TopologicalSorter()
     for number, arc in enumerate(lattice.arcs):
-        tokens = tokenizer.spaced(arc.word) or [""]
+        tokens = tokenizer.guarded(arc.word) or [""]
         nodes = [(arc.start, 0), *((number, inner) for inner in range(1, len(tokens))), (arc.end, 0)]
         for position, token in enumerate(tokens):
             arcs.append((nodes[position], nodes[position + 1], token, 0.0 if position else arc.cost))

@@ -39,7 +39,7 @@ def best_paths(
             arc = hypotheses[way]
             endings.append((np.int64(arc["option"]), -newness))
             detour = arc["cost"] - hypotheses[index]["cost"]
-            longer = _prepend(options[arc["option"]], words, output)
+            longer = output if arc["option"] == NONE else _prepend(options[arc["option"]], words, output)
             heapq.heappush(queue, (cost + detour, 1 - len(endings), np.int64(arc["parent"]), longer))
             way = arc["rival"]
     return paths
@@ -58,5 +58,6 @@ def _spell(endings: list[tuple[np.int64, int]], ending: int) -> list[int]:
     path = []
     while ending != 0:
         option, ending = endings[ending]
-        path.append(int(option))
+        if option != NONE:  # a deletion
+            path.append(int(option))
     return path

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst.arrays import BOS, EOS, NONE, UNK, inlined, offsets_of
+from fst.arrays import BOS, EOS, NONE, UNK, Ragged, inlined, kernel, offsets_of
 
 ROOT = 0
 ARC = np.dtype([("token", np.int32), ("cost", np.float32), ("next", np.int32)])
@@ -107,6 +107,21 @@ def sentence_cost(model: NgramModel, tokens: Iterable[int]) -> float:
         cost, state = step(model, state, token)
         total += cost
     return total
+
+
+def sentence_costs(model: NgramModel, sentences: Ragged) -> np.ndarray:
+    costs = np.zeros(len(sentences.offsets) - 1)
+    _add_costs(model, sentences.values.astype(np.int32), sentences.offsets, costs)
+    return costs
+
+
+@kernel
+def _add_costs(model: NgramModel, tokens: np.ndarray, offsets: np.ndarray, costs: np.ndarray) -> None:
+    for index in range(len(costs)):
+        state, end = start_state(model), offsets[index + 1]
+        for position in range(offsets[index], end + 1):
+            cost, state = step(model, state, tokens[position] if position < end else EOS)
+            costs[index] += cost
 
 
 def from_levels(levels: Sequence[Level]) -> NgramModel:

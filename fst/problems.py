@@ -2,7 +2,7 @@
 
 A problem is a row of positions and the options that cover them. A sentence has an option for each tuple
 that matches; a lattice is the same with its nodes as positions; a bag of words to be ordered has one
-option a word, and a second, empty one if the word may be deleted.
+option a word.
 """
 
 from typing import NamedTuple
@@ -25,6 +25,18 @@ OPTION = np.dtype(
 )
 
 
+class Preferences(NamedTuple):
+    """A model of word order, for problems with one option a position.
+
+    `scores[rows[a] + columns[b]]` says how well option b does just after option a, and how well a does
+    anywhere before b. With a = b, the first is how well it opens the sentence.
+    """
+
+    rows: np.ndarray = np.empty(0, np.int64)
+    columns: np.ndarray = np.empty(0, np.int64)
+    scores: np.ndarray = np.empty((0, 2), np.float32)
+
+
 class Problems(NamedTuple):
     """Problem i has `lengths[i]` positions and `options[offsets[i]:offsets[i + 1]]`, sorted by span."""
 
@@ -32,6 +44,7 @@ class Problems(NamedTuple):
     offsets: np.ndarray
     options: np.ndarray
     words: np.ndarray
+    preferences: Preferences = Preferences()
 
 
 class Settings(NamedTuple):
@@ -48,6 +61,10 @@ class Settings(NamedTuple):
     threshold: float = np.inf
     """How far behind the best of them a hypothesis may be."""
     nbest: int = 1
+    order_weight: float = 0.0
+    """The weight of `Problems.preferences`."""
+    deletes: bool = False
+    """Any position may be left out for free. A word's cost is then what it costs to keep it."""
 
 
 class Paths(NamedTuple):

@@ -4,17 +4,17 @@ The state of a hypothesis is a state of the permutation automaton, one of the tu
 target language model. Every decoding formula is this search with some of the three left out.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numba
 import numpy as np
 
-from fst.arrays import EOS, NONE, THREADS, Ragged, inlined, kernel, offsets_of
+from fst.arrays import EOS, NONE, THREADS, Ragged, in_parallel, inlined, kernel, offsets_of
 from fst.nbest import best_paths
 from fst.ngram import ARC, MEMO, NgramModel, remembered_step, start_state, step, step_range
-from fst.permutations import cover, horizon, permits
-from fst.problems import Paths, Problems, Settings
+from fst.permutations import REACH, cover, horizon, permits
+from fst.preferences import price_moves
+from fst.problems import Paths, Preferences, Problems, Settings
 from fst.stacks import Stacks, State, Way, allocate, clear, offer, survivors, tighten
 from restyle_io.errors import UserError
 
@@ -32,6 +32,7 @@ class _Problem(NamedTuple):
     """Where each position's options begin."""
     remaining: np.ndarray
     """A guess at the cost of each position and all that follow it."""
+    preferences: Preferences
 
 
 class _Scorer(NamedTuple):
@@ -42,6 +43,8 @@ class _Scorer(NamedTuple):
     """Room for `step_range`."""
     memo: np.ndarray
     """Permutations ask the language model the same questions again and again."""
+    moves: np.ndarray
+    """What the model of word order charges one hypothesis for each position from its gap on."""
 
 
 def search(problems: Problems, tuples: NgramModel, words: NgramModel, settings: Settings) -> Paths:
@@ -52,13 +55,11 @@ def search(problems: Problems, tuples: NgramModel, words: NgramModel, settings: 
     size = count // (_TASKS_PER_THREAD * THREADS) + 1
 
     def solve(first: int) -> tuple[np.ndarray, ...]:
-        scorer = _Scorer(
-            tuples, words, settings, np.empty(_TUPLES_AT_ONCE, ARC), np.full(_MEMO_SIZE, NONE, MEMO)
-        )
+        steps, memo = np.empty(_TUPLES_AT_ONCE, ARC), np.full(_MEMO_SIZE, NONE, MEMO)
+        scorer = _Scorer(tuples, words, settings, steps, memo, np.zeros(REACH))
         return _solve(problems, first, min(first + size, count), scorer)
 
-    with ThreadPoolExecutor(THREADS) as pool:
-        parts = pool.map(solve, range(0, max(count, 1), size))
+    parts = in_parallel(solve, range(0, max(count, 1), size))
     problem, cost, lengths, options = map(np.concatenate, zip(*parts, strict=True))
     return Paths(problem, cost, Ragged(options, offsets_of(lengths)))
 
@@ -73,7 +74,7 @@ def _solve(problems: Problems, first: int, last: int, scorer: _Scorer) -> tuple[
     longest, capacity = problems.lengths[first:last].max() if last > first else 0, _FIRST_CAPACITY
     memory = allocate(capacity, longest, settings.beam)
     for index in range(first, last):
-        problem = _prepare(problems, index)
+        problem = _prepare(problems, index, settings.deletes)
         while not _fill(problem, scorer, memory):
             capacity *= 4
             if capacity > _MOST_HYPOTHESES:
@@ -90,10 +91,10 @@ def _solve(problems: Problems, first: int, last: int, scorer: _Scorer) -> tuple[
 
 
 @numba.njit(cache=True, nogil=True)
-def _prepare(problems: Problems, index: int) -> _Problem:
-    length = problems.lengths[index]
-    options = problems.options[problems.offsets[index] : problems.offsets[index + 1]]
-    first_option, remaining = np.zeros(length + 1, np.int64), np.full(length + 1, np.inf)
+def _prepare(problems: Problems, index: int, deletes: bool) -> _Problem:
+    length, first, last = problems.lengths[index], problems.offsets[index], problems.offsets[index + 1]
+    options, (rows, columns, scores) = problems.options[first:last], problems.preferences
+    first_option, remaining = np.zeros(length + 1, np.int64), np.full(length + 1, 0.0 if deletes else np.inf)
     for option in options:
         first_option[option["start"] + 1] += 1
         share = (option["cost"] + option["guess"]) / (option["end"] - option["start"])
@@ -103,7 +104,8 @@ def _prepare(problems: Problems, index: int) -> _Problem:
     for position in range(length):
         first_option[position + 1] += first_option[position]
         remaining[length - 1 - position] += remaining[length - position]
-    return _Problem(length, options, problems.words, first_option, remaining)
+    preferences = Preferences(rows[first:last], columns[first:last], scores)
+    return _Problem(length, options, problems.words, first_option, remaining, preferences)
 
 
 @kernel
@@ -119,10 +121,14 @@ def _fill(problem: _Problem, scorer: _Scorer, memory: Stacks) -> bool:
             index = memory.ranked[rank]
             gap, ahead = memory.hypotheses[index]["gap"], memory.hypotheses[index]["ahead"]
             stop = min(gap + horizon(settings.constraint, settings.window, ahead), problem.length)
-            if memory.used[0] + problem.first_option[stop] - problem.first_option[gap] >= len(
-                memory.hypotheses
-            ):
+            most_ways = problem.first_option[stop] - problem.first_option[gap] + 2 * settings.deletes
+            if memory.used[0] + most_ways >= len(memory.hypotheses):
                 return False
+            if settings.order_weight != 0:
+                previous = memory.hypotheses[index]["end"] - 1
+                price_moves(problem.preferences, previous, gap, ahead, scorer.moves)
+            if settings.deletes:
+                _delete(problem, scorer, memory, covered, index, stop < problem.length)
             for start in range(gap, stop):
                 if not ahead >> (start - gap) & 1:
                     _expand(problem, scorer, memory, covered, index, start)
@@ -134,6 +140,7 @@ def _expand(problem: _Problem, scorer: _Scorer, memory: Stacks, covered: int, in
     """Extend one hypothesis by each option that begins at `start`."""
     settings, parent = scorer.settings, memory.hypotheses[index]
     paid = parent["cost"] + _jump_cost(settings, parent["end"], start)
+    paid += settings.order_weight * scorer.moves[start - parent["gap"]]
     left = parent["outlook"] - parent["cost"] - _jump_cost(settings, parent["end"], parent["gap"])
     end, gap, ahead, total, guess, looked_up = start, 0, 0, 0, 0.0, (0, 0)
     last = problem.first_option[start + 1]
@@ -164,8 +171,33 @@ def _expand(problem: _Problem, scorer: _Scorer, memory: Stacks, covered: int, in
             cost += _closing_cost(scorer, tuple_state, word_state)
             _arrive(memory, settings, total, (0, gap, gap, 0, 0), (cost, cost, index, choice))
         elif cost + guess <= bound:
-            state = (ahead, gap, end, tuple_state, word_state)
+            # Where order costs nothing, as in a bag, it does not matter which position came last.
+            is_free = settings.deletes and settings.jump_cost == settings.order_weight == 0
+            state = (ahead, gap, 0 if is_free else end, tuple_state, word_state)
             _arrive(memory, settings, total, state, (cost, cost + guess, index, choice))
+
+
+@kernel
+def _delete(
+    problem: _Problem, scorer: _Scorer, memory: Stacks, covered: int, index: int, is_hemmed_in: bool
+) -> None:
+    """Delete all that is left and stop, or delete the word at the gap if it holds the window back.
+
+    No other deletion can lead anywhere new, and allowing them would fill the beam with their orders.
+    """
+    settings, parent = scorer.settings, memory.hypotheses[index]
+    cost = parent["cost"] + _closing_cost(scorer, parent["tuple_state"], parent["word_state"])
+    _arrive(
+        memory, settings, problem.length, (0, problem.length, problem.length, 0, 0), (cost, cost, index, NONE)
+    )
+    if is_hemmed_in:
+        gap, ahead = cover(parent["gap"], parent["ahead"], 0, 1)
+        outlook = parent["outlook"] - problem.remaining[parent["gap"]] + problem.remaining[parent["gap"] + 1]
+        outlook += _jump_cost(settings, parent["end"], gap) - _jump_cost(
+            settings, parent["end"], parent["gap"]
+        )
+        state = (ahead, gap, parent["end"], parent["tuple_state"], parent["word_state"])
+        _arrive(memory, settings, covered + 1, state, (parent["cost"], outlook, index, NONE))
 
 
 @inlined

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import regex
 
-from fst.text import UNSPACED, fold, plain
+from fst.text import UNSPACED, fold, is_markup, plain
 
 _QUOTE = '"'
 _SENTENCE_ENDS = frozenset(".?!")
@@ -52,18 +52,23 @@ class Spelling:
     def write(self, tokens: Sequence[str], source: Sequence[str] = ()) -> str:
         """Join tokens. Those that passed through keep the case and spacing that they had in `source`."""
         copied, copied_gaps = self._passed_through(tokens, source)
-        parts, before, quoted = [], "", False
+        parts, before, quoted, opens = [], "", False, True
         for token in tokens:
             form = copied.get(token) or self.forms.get(token, token)
-            if self.capitalize and (not before or before in _SENTENCE_ENDS) and token not in copied:
+            if self.capitalize and opens and token not in copied:
                 form = form[0].upper() + form[1:]
             if before and not copied_gaps.get((before, token), self._joined(before, token, quoted)):
                 parts.append(" ")
             parts.append(form)
             before, quoted = token, quoted != (token == _QUOTE)
+            opens = token in _SENTENCE_ENDS or (opens and is_markup(token))
         return "".join(parts)
 
     def _joined(self, before: str, token: str, quoted: bool) -> bool:
+        if is_markup(token) or is_markup(before):  # tags hug the words that they enclose
+            closes, closed = plain(token).startswith("</"), plain(before).startswith("</")
+            if closes or (is_markup(before) and not closed):
+                return True
         left, right = self._joiners
         return (
             token in left or before in right or (quoted and self.tight_quotes and _QUOTE in (before, token))

@@ -1,67 +1,107 @@
 """A system on disk: `system.json` and NumPy archives, with no pickle."""
 
 import json
-from collections.abc import Iterable, Mapping
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
 
-from fst.arrays import Ragged, Vocabulary
+from fst.arrays import Vocabulary
 from fst.config import Decoding
 from fst.ngram import NgramModel
 from fst.spelling import Spelling
-from fst.system import Languages, System
+from fst.system import Languages, System, TextSystem
 from fst.text import Tokenizer
 from fst.transducer import Transducer
 from restyle_io.errors import UserError
 
 FORMAT = 1
-_TRANSDUCER_FILES = {False: "tuples.npz", True: "reordered-tuples.npz"}
+Model = TypeVar("Model")
+UNREADABLE = (ValueError, KeyError, TypeError, EOFError, BadZipFile, NotImplementedError, zlib.error)
+_CHECKSUMS = "checksums.json"
+TRANSDUCER_FILES = {False: "tuples.npz", True: "reordered-tuples.npz"}
 
 
 def save(system: System, tuned: Iterable[Decoding], folder: Path) -> None:
     """`tuned` holds the settings of each reordering mode, the best mode first."""
+    describe(system, folder, tuned=[decoding._asdict() for decoding in tuned])
+    for side, transducer in system.transducers.items():
+        write_arrays(folder / TRANSDUCER_FILES[side], transducer)
+
+
+def load(folder: Path, given: Mapping[str, Any]) -> tuple[System, Decoding]:
+    """The tuned settings, overridden by `given`, and the system with the one transducer that they need."""
+    with reading(folder):
+        description, languages, lm = read_description(folder)
+        decoding = _decoding([Decoding(**fields) for fields in description["tuned"]], given)
+        side = decoding.permutes_source
+        return System(
+            languages, lm, {side: read_arrays(folder / TRANSDUCER_FILES[side], Transducer)}
+        ), decoding
+
+
+def describe(system: TextSystem, folder: Path, **more: Any) -> None:
+    """Start a model folder with what every kind of system has."""
     languages = system.languages
     description = {
         "format": FORMAT,
-        "tuned": [decoding._asdict() for decoding in tuned],
+        **more,
         "tokenizers": [asdict(languages.source_tokenizer), asdict(languages.target_tokenizer)],
         "words": [list(languages.source_words.ids), list(languages.target_words.ids)],
         "spelling": asdict(languages.spelling),
     }
     folder.mkdir()
     (folder / "system.json").write_text(json.dumps(description), encoding="ascii")
-    np.savez(folder / "lm.npz", **system.lm._asdict())
-    for side, transducer in system.transducers.items():
-        arrays = transducer._asdict()
-        arrays |= arrays.pop("model")._asdict() | arrays.pop("phrases")._asdict()
-        np.savez(folder / _TRANSDUCER_FILES[side], **arrays)
+    write_arrays(folder / "lm.npz", system.lm)
 
 
-def load(folder: Path, given: Mapping[str, Any]) -> tuple[System, Decoding]:
-    """The tuned settings, overridden by `given`, and the system with the one transducer that they need."""
+def seal(folder: Path) -> None:
+    """Record each file's checksum. The kernels trust their indices, so files from two models must not mix."""
+    paths = sorted(path for path in folder.iterdir() if path.suffix in (".json", ".npz"))
+    (folder / _CHECKSUMS).write_text(
+        json.dumps({path.name: _checksum(path) for path in paths}), encoding="ascii"
+    )
+
+
+def read_description(folder: Path) -> tuple[dict[str, Any], Languages, NgramModel]:
+    description = json.loads((folder / "system.json").read_bytes())
+    if description["format"] > FORMAT:
+        raise UserError(f"{folder} is from a newer restyle. Upgrade restyle.")
+    if (folder / _CHECKSUMS).exists():
+        for name, checksum in dict(json.loads((folder / _CHECKSUMS).read_bytes())).items():
+            if _checksum(folder / Path(name).name) != checksum:
+                raise ValueError(f"{name} has changed since training")
+    source_tokenizer, target_tokenizer = (Tokenizer(**fields) for fields in description["tokenizers"])
+    source_words, target_words = map(Vocabulary, description["words"])
+    spelling = Spelling(**description["spelling"])
+    languages = Languages(source_tokenizer, target_tokenizer, source_words, target_words, spelling)
+    return description, languages, read_arrays(folder / "lm.npz", NgramModel)
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[None]:
+    """Whatever goes wrong in reading a model's files becomes a message that names the folder."""
     try:
-        description = json.loads((folder / "system.json").read_bytes())
-        if description["format"] > FORMAT:
-            raise UserError(f"{folder} is from a newer restyle. Upgrade restyle.")
-        source_tokenizer, target_tokenizer = (Tokenizer(**fields) for fields in description["tokenizers"])
-        source_words, target_words = map(Vocabulary, description["words"])
-        spelling = Spelling(**description["spelling"])
-        decoding = _decoding([Decoding(**fields) for fields in description["tuned"]], given)
-        side = decoding.permutes_source
-        system = System(
-            Languages(source_tokenizer, target_tokenizer, source_words, target_words, spelling),
-            NgramModel(**_arrays(folder / "lm.npz")),
-            {side: _transducer(_arrays(folder / _TRANSDUCER_FILES[side]))},
-        )
+        yield
     except FileNotFoundError as error:
-        raise UserError(f"{error.filename} is missing. If training did not finish, run it again.") from None
-    except (ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
+        raise UserError(
+            f"{error.filename} is missing, so the run is damaged. If training stopped, run it again."
+        ) from None
+    except UNREADABLE as error:
         raise UserError(f"The model in {folder} is damaged ({error}).") from None
-    return system, decoding
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
 
 
 def _decoding(tuned: list[Decoding], given: Mapping[str, Any]) -> Decoding:
@@ -74,11 +114,20 @@ def _decoding(tuned: list[Decoding], given: Mapping[str, Any]) -> Decoding:
     )
 
 
-def _arrays(path: Path) -> dict[str, np.ndarray]:
+def write_arrays(path: Path, model: Any) -> None:
+    """A named tuple of arrays, and of further such tuples. No two of the arrays may share a name."""
+
+    def leaves(node: Any) -> Iterator[tuple[str, Any]]:
+        for name, value in node._asdict().items():
+            yield from leaves(value) if isinstance(value, tuple) else [(name, value)]
+
+    np.savez(path, **dict(leaves(model)))
+
+
+def read_arrays(path: Path, kind: type[Model]) -> Model:
+    def build(node: Any) -> Any:
+        fields = node.__annotations__.items()
+        return node(*(archive[name] if inner is np.ndarray else build(inner) for name, inner in fields))
+
     with path.open("rb") as file, np.load(file) as archive:
-        return dict(archive)
-
-
-def _transducer(arrays: dict[str, np.ndarray]) -> Transducer:
-    model = NgramModel(arrays.pop("states"), arrays.pop("arcs"))
-    return Transducer(model=model, phrases=Ragged(arrays.pop("values"), arrays.pop("offsets")), **arrays)
+        return build(kind)

@@ -40,25 +40,31 @@ def train(
     lm: NgramModel | None = None,
 ) -> System:
     """A system with a transducer for each value of `Decoding.permutes_source` in `sides`."""
-    shape = len(languages.source_words), len(languages.target_words)
-    lexicon = Lexicon.of(bitext.sources, bitext.targets, bitext.alignments, bitext.weights, shape)
-    transducers = {side: _transducer(bitext, lexicon, config.order, side) for side in sides}
-    return System(languages, lm or _language_model(bitext, shape[1], config.lm_order), transducers)
+    transducers = {side: train_transducer(bitext, languages, config.order, side)[0] for side in sides}
+    return System(
+        languages, lm or language_model(bitext, len(languages.target_words), config.lm_order), transducers
+    )
 
 
-def _language_model(bitext: Bitext, size: int, order: int) -> NgramModel:
+def language_model(bitext: Bitext, size: int, order: int, classes: np.ndarray | None = None) -> NgramModel:
+    """Over the target words, or over their classes."""
     weights = np.concatenate((bitext.weights, np.ones(len(bitext.monolingual.lengths))))
-    return estimate(bitext.targets.followed_by(bitext.monolingual), size, order, weights)
+    words, offsets = bitext.targets.followed_by(bitext.monolingual)
+    return estimate(Ragged(words if classes is None else classes[words], offsets), size, order, weights)
 
 
-def _transducer(bitext: Bitext, lexicon: Lexicon, order: int, permutes_source: bool) -> transducer.Transducer:
+def train_transducer(
+    bitext: Bitext, languages: Languages, order: int, permutes_source: bool
+) -> tuple[transducer.Transducer, Ragged]:
     """Each alignment gives a bilanguage, and they share each sentence's weight (Bangalore et al. 2007)."""
     tuples = bilanguage.in_target_order if permutes_source else bilanguage.in_source_order
     sentences = chain.from_iterable(
         map(tuples, bitext.sources.rows(), bitext.targets.rows(), alignment.rows())
         for alignment in bitext.alignments
     )
+    shape = len(languages.source_words), len(languages.target_words)
     weights = np.tile(bitext.weights, len(bitext.alignments)) / len(bitext.alignments)
-    built = transducer.build(sentences, weights, len(lexicon.source_counts), order)
+    built, text = transducer.build(sentences, weights, shape[0], order)
+    lexicon = Lexicon.of(bitext.sources, bitext.targets, bitext.alignments, bitext.weights, shape)
     built.lexical_costs[len(MARKERS) :] = lexicon.costs(built.words, built.phrases)[len(MARKERS) :]
-    return built
+    return built, text

@@ -32,8 +32,8 @@ class Transducer(NamedTuple):
 
 def build(
     bilanguage: Iterable[Sequence[Tuple]], weights: np.ndarray, source_size: int, order: int
-) -> Transducer:
-    """T for sentences of tuples, each with a weight. Its lexical costs are zero."""
+) -> tuple[Transducer, Ragged]:
+    """T for sentences of tuples, each with a weight, and those sentences as ids. Lexical costs are zero."""
     numbers: dict[Tuple, int] = {(marker, ()): marker for marker in range(len(MARKERS))}
     text = Ragged.of([numbers.setdefault(pair, len(numbers)) for pair in row] for row in bilanguage)
     counts = np.bincount(text.values, weights[text.owners], len(numbers))
@@ -41,10 +41,12 @@ def build(
     ranked = np.lexsort((-counts, words))
     renumbered = np.argsort(ranked).astype(np.int32)
     counts[: UNK + 1] = counts[UNK + 1 :].min()
-    return Transducer(
-        estimate(Ragged(renumbered[text.values], text.offsets), len(ranked), order, weights),
+    text = Ragged(renumbered[text.values], text.offsets)
+    transducer = Transducer(
+        estimate(text, len(ranked), order, weights),
         offsets_of(np.bincount(words, minlength=source_size)),
         Ragged.of(phrases[number] for number in ranked),
         -np.log(counts[ranked] / counts.sum()).astype(np.float32),
         np.zeros(len(ranked), np.float32),
     )
+    return transducer, text

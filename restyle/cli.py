@@ -26,6 +26,11 @@ COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None], Callable[[Names
     "train": ("train, test and write a run folder; run it again to resume", _train_arguments, _train),
     "rewrite": ("rewrite lines in another style", rewrite.add_arguments, rewrite.run),
     "translate": ("translate lines, n-best lists or lattices", translate.add_arguments, translate.run),
+    "punctuate": (
+        "punctuate lines of a translation run's source language",
+        translate.punctuate_arguments,
+        translate.punctuate,
+    ),
     "score": ("score an output file against references", scoring.score_arguments, scoring.score),
     "evaluate": (
         "score a run again, with fluency and intervals",
@@ -34,6 +39,11 @@ COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None], Callable[[Names
     ),
     "report": ("compare runs in a page and in tables", studies.report_arguments, studies.report),
     "sweep": ("run a grid of trials, here or through W&B", studies.sweep_arguments, studies.sweep),
+    "compare": (
+        "train every translation system, and score them on text and simulated speech",
+        studies.compare_arguments,
+        studies.compare,
+    ),
     "sheet": ("write a blinded sheet for human raters", studies.sheet_arguments, studies.sheet),
     "ratings": ("report means and agreement from filled sheets", studies.ratings_arguments, studies.ratings),
     "fetch": ("download the Yelp or Amazon corpus", studies.fetch_arguments, studies.fetch),

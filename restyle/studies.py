@@ -1,4 +1,4 @@
-"""The commands around a study: `fetch`, `sweep`, `report`, `sheet` and `ratings`."""
+"""The commands around a study: `fetch`, `sweep`, `compare`, `report`, `sheet` and `ratings`."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -23,7 +23,9 @@ def fetch(args: Namespace) -> None:
 
 
 def sweep_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("sweep", metavar="SWEEP", help="a W&B sweep file, or lambda, weights, lr or ablation")
+    parser.add_argument(
+        "sweep", metavar="SWEEP", help="a W&B sweep file, or lambda, weights, lr, ablation or bag"
+    )
     parser.add_argument("experiment", metavar="EXPERIMENT", help="a preset or a YAML file")
     parser.add_argument("overrides", metavar="key=value", nargs="*", help="for every trial")
     parser.add_argument(
@@ -40,6 +42,19 @@ def sweep(args: Namespace) -> None:
         say(f"Run `wandb sweep {path}`, then, in this folder, the `wandb agent` command that it prints.")
     else:
         say(f"Report: {api.report(*aimed.run_locally(), folder=aimed.folder)}")
+
+
+def compare_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "overrides", metavar="key=value", nargs="*", help="for every system, such as data.root=DIR"
+    )
+
+
+def compare(args: Namespace) -> None:
+    from experiments.translation_study import compare
+
+    print((path := compare(args.overrides)).read_text(encoding="utf-8"), end="")
+    say(f"These tables are in {path}, and beside it in LaTeX.")
 
 
 def report_arguments(parser: ArgumentParser) -> None:

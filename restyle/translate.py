@@ -1,4 +1,4 @@
-"""`restyle translate`."""
+"""`restyle translate` and `restyle punctuate`."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,27 +29,41 @@ class Translator:
         folder = RunFolder(run)
         if folder.config().kind == "style":
             raise UserError(f"{run} is a style run: use `restyle rewrite`.")
-        given = folder.config_for_use(overrides, ("decode.", "data.encoding")).decode.given()
-        from fst import store
+        config = folder.config_for_use(overrides, ("decode.", "data.encoding"))
+        from experiments.translator import Pipeline
 
-        self.system, self.decoding = store.load(folder.model, given)
+        self.pipeline = Pipeline.load(folder.model, config)
+        self.system, self.decoding = self.pipeline.system, self.pipeline.decoding
 
     def translate(self, lines: Iterable[str]) -> list[str]:
         return [translations[0].text for translations in self.nbest(lines, 1)]
 
     def nbest(self, lines: Iterable[str], count: int) -> list[list["Translation"]]:
         """Up to `count` translations of each line, best first, each a `text` and a `score`."""
-        from fst.inputs import check_lengths
+        return list(self.pipeline.translate_lines(_listed(lines), _checked(count)))
 
-        if isinstance(lines, str):
-            raise TypeError("translate takes a list of lines, not a string")
-        check_lengths(lines := list(lines), "The input")
-        return list(self.system.translate_lines(lines, self.decoding, _checked(count)))
+    def punctuate(self, lines: Iterable[str]) -> list[str]:
+        """Source-language lines as they were written, with marks added to those that have none."""
+        from fst.system import batches
+
+        if not (punctuator := self.pipeline.punctuator):
+            raise UserError("This run has no punctuation model. Train it again to get one.")
+        parts = batches(_listed(lines), len, self.system.batch_characters)
+        return [line for batch in parts for line in punctuator.punctuate(batch)]
 
     def translate_lattices(
         self, lattices: Iterable[Lattice], count: int = 1
     ) -> Iterator[list["Translation"]]:
-        return self.system.translate_lattices(lattices, self.decoding, _checked(count))
+        return self.pipeline.translate_lattices(lattices, _checked(count))
+
+
+def _listed(lines: Iterable[str]) -> list[str]:
+    from fst.inputs import check_lengths
+
+    if isinstance(lines, str):
+        raise TypeError("a translator takes a list of lines, not a string")
+    check_lengths(lines := list(lines), "The input")
+    return lines
 
 
 def _checked(count: int) -> int:
@@ -76,8 +90,10 @@ def run(args: Namespace) -> None:
     path, encoding = resolve_input(args)
     count = _checked(1 if args.nbest is None else args.nbest)
     translator = Translator(args.run, args.overrides)
+    results: Iterator[tuple[object, list[Translation]]]
     if args.format == "text":
-        results = _translate_text(translator, path, encoding, count)
+        found = (translator.pipeline.translate_lines(lines, count) for lines in _read_text(path, encoding))
+        results = enumerate(chain.from_iterable(found), 1)
     else:
         named, lattices = tee(_read_lattices(path, encoding, args.format))
         results = zip(
@@ -88,21 +104,29 @@ def run(args: Namespace) -> None:
             print(*(f"{name}\t{score:.3f}\t{text}" for text, score in translations), sep="\n", flush=True)
         else:
             text = translations[0].text
-            print(text if args.format == "text" else btec_line(name, text), flush=True)
+            print(text if args.format == "text" else btec_line(str(name), text), flush=True)
 
 
-def _translate_text(
-    translator: Translator, path: Path | None, encoding: str, count: int
-) -> Iterator[tuple[str, list["Translation"]]]:
-    """Lines are answered as they arrive, and named by their numbers."""
+def punctuate_arguments(parser: ArgumentParser) -> None:
+    add_input_arguments(parser, "data.encoding=gb18030")
+
+
+def punctuate(args: Namespace) -> None:
+    path, encoding = resolve_input(args)
+    translator = Translator(args.run, args.overrides)
+    for lines in _read_text(path, encoding):
+        print(*translator.punctuate(lines), sep="\n", flush=True)
+
+
+def _read_text(path: Path | None, encoding: str) -> Iterator[list[str]]:
+    """Lines as they arrive."""
     from fst.inputs import check_lengths
 
     done = 0
     for lines in stream_batches(path, encoding):
         check_lengths(lines, path or "standard input", done + 1)
-        for translations in translator.system.translate_lines(lines, translator.decoding, count):
-            done += 1
-            yield str(done), translations
+        done += len(lines)
+        yield lines
 
 
 def _read_lattices(path: Path | None, encoding: str, form: str) -> Iterator[Lattice]:

@@ -65,7 +65,10 @@ def _sweep(axes: Axes, comparison: Comparison) -> None:
     for label, points in lines.items():
         values, means, spreads = zip(*sorted(points), strict=True)
         axes.errorbar(values, means, spreads, marker="o", markersize=4, label=label)
-    axes.set(xlabel=key, ylabel="BLEU", xscale="log" if key.endswith("lr") else "linear")
+    axes.set(xlabel=key, ylabel="BLEU", xscale="log" if key.endswith(("lr", "threshold")) else "linear")
+    if key.endswith("threshold"):
+        axes.set_xticks(values, [f"{value:g}" for value in values], minor=False)
+        axes.minorticks_off()
 
 
 def _trade_off(axes: Axes, comparison: Comparison) -> None:

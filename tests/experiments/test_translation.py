@@ -174,6 +174,12 @@ def test_a_long_number_passes_through_even_if_training_changed_it(tmp_path):
     assert restyle.load(run).translate(["1990", "4"]) == ["1990", "for"]
 
 
+def test_a_known_number_is_read_only_by_the_tuples_that_write_it(tmp_path):
+    files = {"train.f": ["25 a"] * 4, "train.e": ["52"] * 3 + ["aged 25"], "links": ["0-0"] * 3 + ["0-0 0-1"]}
+    run = train_on(tmp_path, files, f"data.alignments={tmp_path / 'links'}", "decode.reorder=none")
+    assert restyle.load(run).translate(["25 a"]) == ["aged 25"]
+
+
 def test_unlabeled_target_text_teaches_the_word_order(tmp_path):
     files = {"train.f": ["p", "q"], "train.e": ["u", "v"], "unlabeled.e": ["v u", "v u w", "w v u"]}
     run = train_on(tmp_path, files, "decode.reorder=target", "decode.target_jump=0")
@@ -244,7 +250,7 @@ def test_a_mistake_stops_training_before_a_folder_is_made(tmp_path, monkeypatch,
 @pytest.mark.parametrize(
     ("text", "words", "message"),
     [
-        ("好\n" + "好" * 10_001, [], "line 2: over 10,000 characters"),
+        ("好\n" + "好" * 1_000_001, [], "line 2: over 1,000,000 characters"),
         ("好", ["--nbest", "0"], "from 1 to 1,000"),
         ("好", ["model.order=3"], "no effect"),
         ("好", ["--format", "btec"], "line 1: expected ID"),

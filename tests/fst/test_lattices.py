@@ -5,6 +5,7 @@ import pytest
 from datamodules.lattices import Arc, Lattice
 from fst.arrays import Vocabulary
 from fst.config import Decoding
+from fst.inputs import from_lattices, from_lines
 from fst.spelling import Spelling
 from fst.system import Languages, System
 from fst.text import Tokenizer
@@ -35,10 +36,14 @@ def test_a_lattice_scores_as_the_best_of_its_sentences(seed, reorder):
     lattice = Lattice("", [Arc(nodes[i], nodes[j], rng.choice(words), rng.uniform(0, 4)) for i, j in spans])
     decoding = Decoding(reorder, source_window=2, insertion_penalty=-1, asr_weight=0.5)
 
+    def decoded(inputs):
+        found, write = system.decode(languages.source(inputs), decoding, 3), languages.writer(inputs)
+        return [(write(0, ids), cost) for ids, cost in zip(found.words.rows(), found.cost, strict=True)]
+
     expected = cheapest(
-        ([text], 0.5 * cost - score)
-        for sentence, cost in spoken(lattice, nodes[0], nodes[4])
-        for text, score in next(system.translate_lines([sentence], decoding, 3))
+        ([text], 0.5 * heard + cost)
+        for sentence, heard in spoken(lattice, nodes[0], nodes[4])
+        for text, cost in decoded(from_lines([sentence], tokenizer))
     )
-    (ours,) = system.translate_lattices([lattice], decoding, 3)
-    assert [-score for _, score in ours] == pytest.approx(sorted(expected.values())[:3], abs=1e-3)
+    ours = decoded(from_lattices([lattice], tokenizer))
+    assert [cost for _, cost in ours] == pytest.approx(sorted(expected.values())[:3], abs=1e-3)

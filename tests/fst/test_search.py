@@ -9,16 +9,18 @@ from fst.arrays import EOS, NONE, UNK, Ragged
 from fst.compose import compose
 from fst.config import Decoding
 from fst.decode import decode
+from fst.kneser_ney import estimate
 from fst.ngram import sentence_cost, start_state, step, uniform
 from fst.openfst import to_openfst
 from fst.permutations import CONSTRAINTS
-from fst.problems import Settings, bags
+from fst.problems import Preferences, Settings, bags
 from fst.search import search
 from tests.fst.toy import (
     FIRST,
     WORDS,
     cheapest,
     distance,
+    order_cost,
     orders,
     random_lm,
     random_transducer,
@@ -168,18 +170,50 @@ def test_one_search_can_weigh_both_models_at_once(seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_bag_with_deletions_agrees_with_brute_force(seed):
+    """Within a window, the deleted words may be passed over at any time."""
     rng = random.Random(seed)
-    lm, words = random_lm(rng), sentence(rng, 5, 5)
-    problems = bags(Ragged.of([words]))
-    options = problems.options.repeat(2)
-    options["last_word"][1::2], options["cost"][1::2] = options["first_word"][1::2], 1.3
-    problems = problems._replace(options=options, offsets=problems.offsets * 2)
-    expected = min(
-        sentence_cost(lm, kept) + 1.3 * (5 - k) for k in range(6) for kept in permutations(words, k)
+    lm, words, window = random_lm(rng), sentence(rng, 5, 5), (1, 2, 3, 5)[seed % 4]
+    problems, costs = bags(Ragged.of([words])), [rng.uniform(-3, 0) for _ in words]
+    problems.options["cost"] = costs
+    kept = {
+        tuple(i for i in order if keeps[i])
+        for order in orders(5, window, "local")
+        for keeps in product((False, True), repeat=5)
+    }
+    expected = cheapest(
+        (output, sentence_cost(lm, output) + sum(costs[i] for i in order))
+        for order in kept
+        for output in [[words[i] for i in order]]
     )
-    assert search(problems, uniform(), lm, Settings(0, 1, window=5)).cost == pytest.approx(
-        [expected], abs=1e-3
+    paths = search(problems, uniform(), lm, Settings(0, 1, window=window, nbest=8, deletes=True))
+    assert paths.cost == pytest.approx(sorted(expected.values())[:8], abs=1e-3)
+    assert paths.cost == pytest.approx(
+        [expected[tuple(row)] for row in paths.words(problems).rows()], abs=1e-3
     )
+
+
+def test_a_bag_of_thirty_words_is_ordered_with_no_window():
+    rng, wanted = random.Random(0), list(range(FIRST, FIRST + 30))
+    lm = estimate(Ragged.of([wanted] * 5 + [[word] for word in range(FIRST, FIRST + 40)]), FIRST + 40, 3)
+    problems = bags(Ragged.of([rng.sample(range(FIRST, FIRST + 40), 40)]))
+    problems.options["cost"] = -1.5
+    paths = search(problems, uniform(), lm, Settings(0, 1, window=62, beam=40, deletes=True))
+    assert list(paths.words(problems).rows()) == [wanted]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_model_of_word_order_is_weighed_as_brute_force_weighs_it(seed):
+    lm, words = random_lm(rng := random.Random(seed)), sentence(rng, 5, 5)
+    scores = np.random.default_rng(seed).normal(size=(5, 5, 2)).astype(np.float32)
+    expected = cheapest(
+        (output, sentence_cost(lm, output) + 0.7 * order_cost(scores, order))
+        for order in orders(5, 3, "local")
+        for output in [[words[i] for i in order]]
+    )
+    preferences = Preferences(5 * np.arange(5), np.arange(5), scores.reshape(-1, 2))
+    problems = bags(Ragged.of([words]))._replace(preferences=preferences)
+    paths = search(problems, uniform(), lm, Settings(0, 1, window=3, nbest=3, order_weight=0.7))
+    assert paths.cost == pytest.approx(sorted(expected.values())[:3], abs=1e-3)
 
 
 def test_a_pruned_search_reports_the_true_cost_of_what_it_finds():

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from fst.spelling import Spelling
-from fst.text import Tokenizer
+from fst.text import Tokenizer, fold, is_verbatim, plain
 
 ENGLISH = [
     "I don't know Tom, do you?",
@@ -68,3 +68,27 @@ def test_words_that_pass_through_keep_their_case_and_spacing():
     tokenizer, spelling = spelling_of(ENGLISH)
     source = "iPhone C++ <eps> McCoy"
     assert spelling.write([*tokenizer(source), "."], tokenizer.spaced(source)) == f"{source}."
+
+
+def test_what_is_not_language_is_one_token_even_between_chinese_characters():
+    literals = [
+        "Li.Ming@Example.org",
+        "@Tom_1",
+        "`x = 機場（1）`",
+        '<a href="/A">',
+        "$3.50",
+        "-12%",
+        "http://a.cn/X",
+    ]
+    tokens = Tokenizer(characters=True, simplify=True).guarded("請" + "發".join(literals) + "。")
+    assert list(map(plain, tokens[1::2])) == literals
+    assert [fold(token) for token in tokens[::2]] == ["请", *"发" * 6, "。"]
+
+
+def test_guarding_loses_nothing_and_splits_ordinary_text_as_training_does():
+    rng, tokenizer = random.Random(0), Tokenizer(characters=True)
+    for _ in range(2000):
+        line = "".join(rng.choices([*"aB1.-@%<>`$ \0中", "www.", "\t"], k=10))
+        tokens = tokenizer.guarded(line)
+        assert "".join("".join(map(plain, tokens)).split()) == "".join(line.split())
+        assert any(map(is_verbatim, tokens)) or tokens == tokenizer.spaced(line)

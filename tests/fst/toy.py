@@ -29,7 +29,7 @@ def random_transducer(rng, order=3):
     """Each word has up to three tuples, of zero to two target words."""
     phrases = {word: [tuple(sentence(rng, 0, 2)) for _ in range(3)] for word in WORDS}
     rows = [[(word, rng.choice(phrases[word])) for word in [*sentence(rng), last]] for last in [*WORDS] * 6]
-    return transducer.build(rows, np.ones(len(rows)), SIZE, order)
+    return transducer.build(rows, np.ones(len(rows)), SIZE, order)[0]
 
 
 def source_of(*sentences):
@@ -59,6 +59,16 @@ def orders(length, window, constraint):
 
 def distance(order):
     return sum(abs(position - before - 1) for before, position in zip((-1, *order), order, strict=False))
+
+
+def order_cost(scores, order):
+    """-log P(order) under `Preferences`, whose scores are given as [a, b, 2]."""
+    total = 0.0
+    for step, chosen in enumerate(order):
+        left = list(order[step:])
+        logits = {i: scores[order[step - 1] if step else i, i, 0] + scores[i, left, 1].sum() for i in left}
+        total += np.logaddexp.reduce(list(logits.values())) - logits[chosen]
+    return total
 
 
 def cheapest(pairs):

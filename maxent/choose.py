@@ -1,0 +1,105 @@
+"""The first pass, lexical choice: the words of a translation, not yet in order."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fst.arrays import UNK, Ragged, offsets_of, ranges
+from fst.compose import Source, compose
+from fst.config import Decoding
+from fst.decode import NO_MODEL, Candidates, pruning
+from fst.ngram import sentence_costs
+from fst.problems import Preferences, Problems, bags
+from fst.search import search
+from maxent.config import LogLinear
+from maxent.models import Features, Models, Scored, totals, weigh
+from maxent.ordering import Items
+
+_SPARE = 2  # repeats are seen only in whole candidates, so the search finds this many times more than go on
+_MUST_KEEP = -200.0
+
+
+class Chosen(NamedTuple):
+    """Rows of words to be put in order."""
+
+    rows: Scored
+    problems: Problems
+    per_word: Features
+    """Features that a word brings only if it is kept."""
+
+
+def choose_tuples(source: Source, models: Models, weights: LogLinear, count: int) -> Chosen:
+    """n-best(F o tuples): the `count` best ways to give each source position a target phrase."""
+    assert models.tuples and models.sequential and models.order
+    sentences, problems = source.sentences, compose(source, models.tuples, Decoding(beam=1))
+    options, owners = problems.options, np.repeat(np.arange(len(problems.lengths)), np.diff(problems.offsets))
+    positions, lengths = (
+        sentences.offsets[owners] + options["start"],
+        options["last_word"] - options["first_word"],
+    )
+    local = {
+        "seq_weight": models.sequential.costs(sentences, models.classes.source, positions, options["tuple"]),
+        "lexical_weight": models.tuples.lexical_costs[options["tuple"]],
+        "length_penalty": lengths,
+        "empty_penalty": lengths == 0,
+    }
+    if models.bag:
+        phrases = Ragged(
+            models.known(problems.words[ranges(options["first_word"], lengths)]), offsets_of(lengths)
+        )
+        local["bag_weight"] = models.bag.costs(sentences, owners, phrases)
+    options["cost"] = weigh(local, weights) + weights.insertion_penalty * lengths
+    options["guess"] *= weights.tuple_weight
+    settings = pruning(weights.constraint, weights.beam, _SPARE * count)._replace(
+        tuple_weight=weights.tuple_weight
+    )
+    paths = search(problems, models.tuples.model, NO_MODEL, settings)
+
+    words, features = paths.words(problems), totals(local, paths.options)
+    features["repeat_penalty"] = words.sums(words.repeats > 0)
+    if weights.tuple_weight:
+        tuples = paths.options._replace(values=options["tuple"][paths.options.values])
+        features["tuple_weight"] = sentence_costs(models.tuples.model, tuples)
+    if models.bag:
+        known = words._replace(values=models.known(words.values))
+        features["bag_weight"] = models.bag.costs(sentences, paths.problem, known)
+    outlook = weigh(features, weights) + weights.insertion_penalty * words.lengths
+    best = Candidates(paths.problem, outlook, words).cheapest(count)
+    rows, taken = Scored(paths.problem, words, features).select(best), paths.options.select(best).values
+
+    preferences = Preferences()
+    if weights.order_weight:
+        anchors = np.repeat(positions[taken], lengths[taken])
+        slots = np.repeat(lengths[taken], lengths[taken]) - 1 - ranges(0 * taken, lengths[taken])
+        items = Items(models.known(rows.words.values), anchors, slots)
+        preferences = models.order.preferences(sentences, models.classes, items)
+    return Chosen(rows, bags(rows.words)._replace(preferences=preferences), {})
+
+
+def choose_bag(source: Source, models: Models, weights: LogLinear) -> Chosen:
+    """BOW(F, threshold), and the words that pass through. For a window, they stand in their usual order."""
+    assert models.bag
+    sentences, copies = source.sentences, source.copies
+    owners, words, logits, places = models.bag.choose(sentences, weights.threshold)
+    # A name that is too rare to have a classifier passes through like an unknown word.
+    is_rare = (copies.values < len(models.classes.target)) & ~models.bag.has_class(
+        models.known(copies.values)
+    )
+    passing = (sentences.values == UNK) | is_rare | np.isin(source.tokens.values, list(source.numbers))
+    copied = Ragged(copies.values[passing], offsets_of(sentences.sums(passing).astype(int)))
+    fresh = ~np.isin(owners << 32 | words, copied.owners << 32 | copied.values)
+    owners, words, logits, places = (
+        np.concatenate((predicted[fresh], passed))
+        for predicted, passed in (
+            (owners, copied.owners),
+            (words, copied.values),
+            (logits, np.zeros(len(copied.values))),
+            (places, sentences.places[passing]),
+        )
+    )
+    order, inputs = np.lexsort((places, owners)), np.arange(len(sentences.lengths))
+    bag = Ragged(words[order].astype(np.int32), offsets_of(np.bincount(owners, minlength=len(inputs))))
+    per_word = {"bag_weight": -logits[order], "deletion_penalty": -np.ones(len(order))}
+    problems = bags(bag)
+    problems.options["cost"] = weigh(per_word, weights) + _MUST_KEEP * (order >= fresh.sum())
+    return Chosen(Scored(inputs, bag, {"deletion_penalty": bag.lengths}), problems, per_word)

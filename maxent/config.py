@@ -1,0 +1,124 @@
+"""The settings of the MaxEnt systems. This module imports nothing heavy."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from fst.config import WIDEST_WINDOW, Constraint, ModelConfig, SpeechConfig
+
+
+@dataclass
+class MaxentModelConfig(ModelConfig):
+    context: int = 6
+    """d: the sequential classifiers see this many source tokens on each side."""
+    seq_c: float = 2.0
+    """C for the sequential classifiers: the weight of the log loss beside the L1 norm's 1."""
+    bag_c: float = 2.0
+    """C for the bag's classifiers."""
+    word_classes: int = 64
+    """How many classes each language's words are sorted into."""
+
+
+@dataclass
+class MaxentDecodeConfig(SpeechConfig):
+    tuple_weight: float | None = None
+    """The weight of the n-gram model over tuples, in `combined`. Tuned if unset."""
+    seq_weight: float | None = None
+    """The weight of the sequential classifiers. Tuned if unset."""
+    bag_weight: float | None = None
+    """The weight of the bag's classifiers. Tuned if unset."""
+    lexical_weight: float | None = None
+    """The weight of each tuple's word-for-word probabilities. Tuned if unset."""
+    order_weight: float | None = None
+    """The weight of the model of word order. Tuned if unset; 0 leaves the order to the language models."""
+    lm_weight: float | None = None
+    """The weight of the target language model. It sets the scale of the others, and is 0.5 if unset."""
+    class_lm_weight: float | None = None
+    """The weight of the language model over word classes. Tuned if unset."""
+    length_penalty: float | None = None
+    """The cost of each word written. Tuned if unset."""
+    insertion_penalty: float | None = None
+    """What the first pass expects the second to charge for a word. Tuned if unset."""
+    empty_penalty: float | None = None
+    """The cost of each tuple that writes nothing. Tuned if unset."""
+    repeat_penalty: float | None = None
+    """The cost of writing a word again. Tuned if unset."""
+    threshold: float | None = None
+    """In `bow-maxent`, the bag holds the words whose probability is above this. Tuned if unset."""
+    deletion_penalty: float | None = None
+    """In `bow-maxent`, the cost of leaving out a word of the bag. Tuned if unset."""
+    target_jump: float | None = None
+    """The cost of each position that reordering jumps. Tuned if unset."""
+    target_window: int | None = None
+    """P for reordering. If unset, it is 62 for a bag, which is no limit on a sentence, and otherwise 16."""
+    constraint: Constraint = "local"
+    """The permutation automaton."""
+    beam: int | None = None
+    """Hypotheses kept for each number of words covered: if unset, 20, or 40 for a bag. 0 keeps all."""
+    target_beam: int | None = None
+    """The same, for the permutations of each of the n-best: 6 if unset."""
+    candidates: int | None = None
+    """The n of the n-best that reordering chooses from: 48 if unset."""
+
+
+class LogLinear(NamedTuple):
+    """A `MaxentDecodeConfig` with nothing left open. Each weight multiplies the feature of its name."""
+
+    tuple_weight: float = 0.0
+    seq_weight: float = 0.0
+    bag_weight: float = 0.0
+    lexical_weight: float = 0.0
+    order_weight: float = 0.0
+    lm_weight: float = 0.0
+    class_lm_weight: float = 0.0
+    length_penalty: float = 0.0
+    insertion_penalty: float = 0.0
+    empty_penalty: float = 0.0
+    repeat_penalty: float = 0.0
+    threshold: float = 0.5
+    deletion_penalty: float = 0.0
+    target_jump: float = 0.0
+    target_window: int = WIDEST_WINDOW
+    constraint: Constraint = "local"
+    beam: int = 0
+    target_beam: int = 0
+    candidates: int = 1
+    asr_weight: float = 1.0
+
+
+_EVERY = {
+    "lm_weight": 0.5,
+    "class_lm_weight": 0.35,
+    "target_jump": 0.03,
+    "constraint": "local",
+    "asr_weight": 1.0,
+}
+_TUPLES = _EVERY | {
+    "lexical_weight": 0.2,
+    "order_weight": 0.5,
+    "insertion_penalty": 2.3,
+    "repeat_penalty": 0.7,
+    "target_window": 16,
+    "beam": 20,
+    "target_beam": 6,
+    "candidates": 48,
+}
+STARTS: dict[str, dict[str, Any]] = {
+    "seq-maxent": _TUPLES | {"seq_weight": 1.9, "length_penalty": -3.9, "empty_penalty": 2.0},
+    "bow-maxent": _EVERY
+    | {
+        "bag_weight": 1.1,
+        "deletion_penalty": 3.6,
+        "threshold": 0.05,
+        "target_window": WIDEST_WINDOW,
+        "beam": 40,
+    },
+    "combined": _TUPLES
+    | {
+        "tuple_weight": 0.5,
+        "seq_weight": 0.7,
+        "bag_weight": 0.4,
+        "length_penalty": -4.0,
+        "empty_penalty": 1.6,
+    },
+}
+"""The settings that each system has, and where tuning starts. A system has the models that these weigh."""
