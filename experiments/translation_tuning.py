@@ -80,6 +80,6 @@ def tune_maxent(
         lambda row, ids: bleu.statistics(row, write(row, ids)),
         score,
         start,
-        STARTS[kind].keys() - given.keys() - {"lm_weight"},
+        STARTS[kind].keys() - given.keys(),
         deadline,
     )

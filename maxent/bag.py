@@ -37,11 +37,20 @@ class BagModel(NamedTuple):
 
     def costs(self, sources: Ragged, owners: np.ndarray, bags: Ragged) -> np.ndarray:
         """-log P(bag | its owner's source sentence), up to a constant for each sentence."""
-        classes = self.class_of[bags.values, np.minimum(bags.repeats, _MOST_REPEATS - 1)]
-        logits, known = np.full(len(classes), _NO_CLASS), classes != NONE
-        samples = sentence_ngrams(sources, ORDER)
-        logits[known] = self.classifiers.logits(samples, owners[bags.owners[known]], classes[known])
-        return -bags.sums(logits)
+        return -bags.sums(self.logits(sources, owners[bags.owners], bags.values, bags.repeats))
+
+    def logits(
+        self, sources: Ragged, owners: np.ndarray, words: np.ndarray, repeats: np.ndarray
+    ) -> np.ndarray:
+        """The log-odds of each word, after so many repeats, in its owner's translation. They broadcast."""
+        owners, classes = np.broadcast_arrays(
+            owners, self.class_of[words, np.minimum(repeats, _MOST_REPEATS - 1)]
+        )
+        logits, known = np.full(classes.shape, _NO_CLASS), classes != NONE
+        logits[known] = self.classifiers.logits(
+            sentence_ngrams(sources, ORDER), owners[known], classes[known]
+        )
+        return logits
 
     def has_class(self, words: np.ndarray) -> np.ndarray:
         return self.class_of[words, 0] != NONE

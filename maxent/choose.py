@@ -43,11 +43,8 @@ def choose_tuples(source: Source, models: Models, weights: LogLinear, count: int
         "length_penalty": lengths,
         "empty_penalty": lengths == 0,
     }
-    if models.bag:
-        phrases = Ragged(
-            models.known(problems.words[ranges(options["first_word"], lengths)]), offsets_of(lengths)
-        )
-        local["bag_weight"] = models.bag.costs(sentences, owners, phrases)
+    phrases = Ragged(problems.words[ranges(options["first_word"], lengths)], offsets_of(lengths))
+    local |= _expected(phrases, owners, positions, np.exp(-local["seq_weight"]), sentences, models)
     options["cost"] = weigh(local, weights) + weights.insertion_penalty * lengths
     options["guess"] *= weights.tuple_weight
     settings = pruning(weights.constraint, weights.beam, _SPARE * count)._replace(
@@ -74,6 +71,32 @@ def choose_tuples(source: Source, models: Models, weights: LogLinear, count: int
         items = Items(models.known(rows.words.values), anchors, slots)
         preferences = models.order.preferences(sentences, models.classes, items)
     return Chosen(rows, bags(rows.words)._replace(preferences=preferences), {})
+
+
+def _expected(
+    phrases: Ragged,
+    owners: np.ndarray,
+    positions: np.ndarray,
+    chances: np.ndarray,
+    sentences: Ragged,
+    models: Models,
+) -> Features:
+    """What each phrase is likely to add to the features that depend on repeats, which the search cannot see.
+
+    A word is a repeat as often as the sequential model has another position write it. Without this, every
+    position would claim the bag's reward for a likely word, and the n-best would fill with repeats.
+    """
+    options = phrases.owners
+    pairs, in_sentence = np.unique(owners[options] << 32 | phrases.values, return_inverse=True)
+    _, at_position = np.unique(positions[options] << 32 | phrases.values, return_inverse=True)
+    anywhere, here = (np.bincount(groups, chances[options])[groups] for groups in (in_sentence, at_position))
+    repeated = np.minimum(anywhere - here, 1)
+    features = {"repeat_penalty": phrases.sums(repeated)}
+    if models.bag:
+        words = models.known(pairs & 0xFFFFFFFF)
+        first, second = models.bag.logits(sentences, pairs >> 32, words, np.array([[0], [1]]))[:, in_sentence]
+        features["bag_weight"] = -phrases.sums(first + repeated * (second - first))
+    return features
 
 
 def choose_bag(source: Source, models: Models, weights: LogLinear) -> Chosen:

@@ -31,7 +31,7 @@ class MaxentDecodeConfig(SpeechConfig):
     order_weight: float | None = None
     """The weight of the model of word order. Tuned if unset; 0 leaves the order to the language models."""
     lm_weight: float | None = None
-    """The weight of the target language model. It sets the scale of the others, and is 0.5 if unset."""
+    """The weight of the target language model. Tuned if unset."""
     class_lm_weight: float | None = None
     """The weight of the language model over word classes. Tuned if unset."""
     length_penalty: float | None = None
@@ -85,40 +85,24 @@ class LogLinear(NamedTuple):
     asr_weight: float = 1.0
 
 
-_EVERY = {
-    "lm_weight": 0.5,
-    "class_lm_weight": 0.35,
-    "target_jump": 0.03,
-    "constraint": "local",
-    "asr_weight": 1.0,
-}
-_TUPLES = _EVERY | {
-    "lexical_weight": 0.2,
-    "order_weight": 0.5,
-    "insertion_penalty": 2.3,
-    "repeat_penalty": 0.7,
-    "target_window": 16,
-    "beam": 20,
-    "target_beam": 6,
-    "candidates": 48,
-}
+_EVERY = {"target_jump": 0.03, "constraint": "local", "asr_weight": 1.0}
+_TUPLES = _EVERY | {"target_window": 16, "beam": 20, "target_beam": 6, "candidates": 48}
 STARTS: dict[str, dict[str, Any]] = {
-    "seq-maxent": _TUPLES | {"seq_weight": 1.9, "length_penalty": -3.9, "empty_penalty": 2.0},
+    "seq-maxent": _TUPLES
+    | {
+        "seq_weight": 1.5,
+        "lexical_weight": 0.2,
+        "order_weight": 1.1,
+        "lm_weight": 0.45,
+        "class_lm_weight": 0.35,
+    }
+    | {"length_penalty": -3.5, "insertion_penalty": 2.9, "empty_penalty": 2.3, "repeat_penalty": 0.8},
     "bow-maxent": _EVERY
-    | {
-        "bag_weight": 1.1,
-        "deletion_penalty": 3.6,
-        "threshold": 0.05,
-        "target_window": WIDEST_WINDOW,
-        "beam": 40,
-    },
+    | {"bag_weight": 1.1, "lm_weight": 0.45, "class_lm_weight": 0.38, "deletion_penalty": 3.7}
+    | {"threshold": 0.05, "target_window": WIDEST_WINDOW, "beam": 40},
     "combined": _TUPLES
-    | {
-        "tuple_weight": 0.5,
-        "seq_weight": 0.7,
-        "bag_weight": 0.4,
-        "length_penalty": -4.0,
-        "empty_penalty": 1.6,
-    },
+    | {"tuple_weight": 0.3, "seq_weight": 0.85, "bag_weight": 0.43, "lexical_weight": 0.25}
+    | {"order_weight": 1.0, "lm_weight": 0.3, "class_lm_weight": 0.37}
+    | {"length_penalty": -4.0, "insertion_penalty": 2.3, "empty_penalty": 1.0, "repeat_penalty": 0.3},
 }
 """The settings that each system has, and where tuning starts. A system has the models that these weigh."""

@@ -1,7 +1,7 @@
 """Tuning the log-linear weights for BLEU: minimum risk over pooled n-best lists."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -11,70 +11,145 @@ from scipy.special import expit
 
 from maxent.config import LogLinear
 from maxent.decode import ORDER_FEATURES
-from maxent.models import Scored, weigh
+from maxent.models import Scored
 
 Statistics = Callable[[int, tuple[int, ...]], list[int]]
 """sacreBLEU's for a sentence's candidate: its length, the reference's, then matches and totals by order."""
+Bleu = Callable[[np.ndarray], float]
+"""From the sums of those."""
 
-NBEST = 40
-_ROUNDS = 4
-_THRESHOLDS = (0.02, 0.035, 0.05, 0.08, 0.12, 0.2, 0.3, 0.5)
-_SHARPNESS = 2.0
-_FORESIGHT = 0.7  # the first pass errs long, since the second can choose a shorter candidate but not make one
+NBEST = 30
+_ROUNDS, _LONGEST_CLIMB = 3, 4
+_SHARPNESS = 4.0
+_NUDGES = np.array(sorted(np.linspace(-3, 3, 61), key=abs))
 _LEAST = {"order_weight": 0.02, "tuple_weight": 0.02}  # at 0 these features are not computed
+# A list shows only what lies near its own settings, so tuning first looks at other lengths and at less
+# reordering. At the end it tries the settings that decide what is in a list, and so are no weights.
+_PROBES = ({"insertion_penalty": 0.6}, {"insertion_penalty": -0.6}, {"target_jump": 0.6})
+_LAST_STEPS = (
+    {"insertion_penalty": 0.25},
+    {"insertion_penalty": -0.25},
+    {"length_penalty": 0.25, "insertion_penalty": -0.25},
+    {"length_penalty": -0.25, "insertion_penalty": 0.25},
+)
+_THRESHOLDS = (0.02, 0.05, 0.1, 0.2, 0.4)
+
+
+class _Pool:
+    """Every candidate seen so far, and the BLEU of every setting tried."""
+
+    def __init__(self, decode: Callable[[LogLinear], Scored], statistics: Statistics, bleu: Bleu) -> None:
+        self._decode, self._statistics, self._bleu = decode, cache(statistics), bleu
+        self._features: dict[tuple[int, tuple[int, ...]], np.ndarray] = {}
+        self._scores: dict[LogLinear, float] = {}
+        self.names: list[str] = []
+
+    def attempt(self, weights: LogLinear) -> None:
+        if weights in self._scores:
+            return
+        found = self._decode(weights)
+        found, self.names = found.select(found.weighed(weights).ranked(NBEST)), list(found.features)
+        keys = list(zip(found.owner.tolist(), map(tuple, found.words.rows()), strict=True))
+        self._features.update(zip(keys, np.column_stack(list(found.features.values())), strict=True))
+        self._scores[weights] = self._bleu(
+            np.sum([self._statistics(*keys[row]) for row in _firsts(found.owner)], 0)
+        )
+
+    @property
+    def best(self) -> LogLinear:
+        return max(self._scores, key=self._scores.__getitem__)
+
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each candidate's sentence, features and statistics, by sentence."""
+        keys = sorted(self._features)
+        owners, features = np.array([key[0] for key in keys]), np.array([self._features[key] for key in keys])
+        return owners, features, np.array([self._statistics(*key) for key in keys], float)
 
 
 def tune(
     decode: Callable[[LogLinear], Scored],
     statistics: Statistics,
-    bleu: Callable[[np.ndarray], float],
+    bleu: Bleu,
     start: LogLinear,
     free: Collection[str],
     deadline: float,
 ) -> LogLinear:
-    """The best settings that were tried. Only the settings named in `free` move."""
-    statistics = cache(statistics)
-    pool: dict[tuple[int, tuple[int, ...]], np.ndarray] = {}
-    scores: dict[LogLinear, float] = {}
+    """The best settings that were tried. Only those named in `free` move."""
+    pool = _Pool(decode, statistics, bleu)
 
-    def attempt(weights: LogLinear) -> Scored:
-        found = decode(weights)
-        found = found.select(found.weighed(weights).ranked(NBEST))
-        keys = list(zip(found.owner.tolist(), map(tuple, found.words.rows()), strict=True))
-        pool.update(zip(keys, np.column_stack(list(found.features.values())), strict=True))
-        scores[weights] = bleu(np.sum([statistics(*keys[row]) for row in _firsts(found.owner)], axis=0))
-        return found
+    def stepped(weights: LogLinear, steps: Mapping[str, float]) -> LogLinear:
+        return _set(weights, {name: getattr(weights, name) + step for name, step in steps.items()}, free)
 
-    weights, found = start, attempt(start)
-    names = list(found.features)
-    for _ in range(_ROUNDS):
+    def trials() -> Iterator[LogLinear]:
+        yield from (stepped(start, steps) for steps in _PROBES)
+        weights = pool.best
+        for _ in range(_ROUNDS):
+            yield (weights := _refit(pool, weights, free))
+        for steps in _LAST_STEPS:
+            for _ in range(_LONGEST_CLIMB):
+                yield (weights := stepped(pool.best, steps))
+                if weights != pool.best:
+                    break
+        yield from (_set(pool.best, {"threshold": threshold}, free) for threshold in _THRESHOLDS)
+
+    pool.attempt(start)
+    for weights in trials():
         if time.monotonic() > deadline:
             break
-        keys = sorted(pool)
-        owners, features = np.array([key[0] for key in keys]), np.array([pool[key] for key in keys])
-        counts = np.array([statistics(*key) for key in keys], float)
-        usual, now = (np.array([getattr(settings, name) for name in names]) for settings in (start, weights))
-        bounds = [
-            (_LEAST.get(name, 0 if name.endswith(("_weight", "_jump")) else None), None)
-            if name in free
-            else (value, value)
-            for name, value in zip(names, now, strict=True)
-        ]
-        moved: dict[str, Any] = dict(
-            zip(names, least_risk(owners, features, counts, usual, now, bounds).tolist(), strict=True)
+        pool.attempt(weights)
+    return pool.best
+
+
+def _set(weights: LogLinear, values: Mapping[str, float], free: Collection[str]) -> LogLinear:
+    moved: dict[str, Any] = {name: round(float(value), 3) for name, value in values.items() if name in free}
+    return weights._replace(**moved)
+
+
+def _refit(pool: _Pool, weights: LogLinear, free: Collection[str]) -> LogLinear:
+    names, (owners, features, counts) = pool.names, pool.arrays()
+    now = np.array([getattr(weights, name) for name in names])
+    bounds = [
+        (_LEAST.get(name, None if name.endswith("_penalty") else 0), None) if name in free else (value, value)
+        for name, value in zip(names, now, strict=True)
+    ]
+    refitted = least_risk(owners, features, counts, now, bounds)
+    if all(name in free for name in names):
+        # Risk falls as all the weights grow together, but that would only make pruning harsher.
+        before, after = (
+            _centred(owners, np.einsum("cf,f", features, w)).std() + 1e-6 for w in (now, refitted)
         )
-        weights = weights._replace(**{name: round(value, 3) for name, value in moved.items() if name in free})
-        if "insertion_penalty" in free:
-            weights = weights._replace(
-                insertion_penalty=round(_FORESIGHT * _cost_of_a_word(found, weights), 3)
-            )
-        found = attempt(weights)
-    if "threshold" in free:
-        weights = max(scores, key=scores.__getitem__)
-        for threshold in _THRESHOLDS:
-            if time.monotonic() < deadline and threshold != weights.threshold:
-                attempt(weights._replace(threshold=threshold))
-    return max(scores, key=scores.__getitem__)
+        refitted *= before / after
+    values = dict(zip(names, refitted, strict=True))
+    if "length_penalty" in names:
+        values["insertion_penalty"] = _insertion(
+            names, owners, features, now, refitted, weights.insertion_penalty
+        )
+    return _set(weights, values, free)
+
+
+def _insertion(
+    names: list[str],
+    owners: np.ndarray,
+    features: np.ndarray,
+    old: np.ndarray,
+    new: np.ndarray,
+    penalty: float,
+) -> float:
+    """The insertion penalty that changes the first pass's length by as much as the final output's."""
+    lengths, early = features[:, names.index("length_penalty")], ~np.isin(names, ORDER_FEATURES)
+
+    def length(weights: np.ndarray, penalty: float = 0.0) -> float:
+        return np.sum(_chances(owners, np.einsum("cf,f", features, weights) + penalty * lengths) * lengths)
+
+    wanted = length(old * early, penalty) + length(new) - length(old)
+    penalties = penalty + _NUDGES
+    return penalties[np.argmin([abs(length(new * early, trial) - wanted) for trial in penalties])]
+
+
+def _chances(owners: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    firsts = _firsts(owners)
+    chances = np.exp(_SHARPNESS * (np.minimum.reduceat(costs, firsts)[owners] - costs))
+    return chances / np.add.reduceat(chances, firsts)[owners]
 
 
 def _firsts(owners: np.ndarray) -> np.ndarray:
@@ -83,39 +158,31 @@ def _firsts(owners: np.ndarray) -> np.ndarray:
 
 def _centred(owners: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Less the mean of each one's list."""
-    return values - (np.bincount(owners, values) / np.maximum(np.bincount(owners), 1))[owners]
-
-
-def _cost_of_a_word(found: Scored, weights: LogLinear) -> float:
-    """The slope of the second pass's costs against length."""
-    costs = weigh({name: found.features[name] for name in ORDER_FEATURES if name in found.features}, weights)
-    lengths = _centred(found.owner, found.words.lengths)
-    return float((lengths @ costs + weights.insertion_penalty / _FORESIGHT) / (lengths @ lengths + 1))
+    return values - (np.bincount(owners, values) / np.bincount(owners))[owners]
 
 
 def least_risk(
     owners: np.ndarray,
     features: np.ndarray,
     counts: np.ndarray,
-    usual: np.ndarray,
     now: np.ndarray,
     bounds: list[Any],
 ) -> np.ndarray:
-    """The weights with the best BLEU of the expected counts. Few sentences keep them near `usual`."""
-    firsts, lists = _firsts(owners), np.unique(owners, return_inverse=True)[1]
-    features = np.column_stack([_centred(lists, column) for column in features.T])
-    pull = features.var(axis=0) / len(firsts)
+    """The weights with the best BLEU of the expected counts. Few sentences keep them near `now`."""
+    firsts = _firsts(owners)
+    features = np.column_stack([_centred(owners, column) for column in features.T])
+    # A move is charged for how far it shifts the candidates' costs against each other.
+    pull = np.einsum("cf,cg", features, features) / len(features) / len(firsts)
 
     # einsum stays off BLAS, whose sums depend on its number of threads.
     def risk(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = -_SHARPNESS * np.einsum("cf,f", features, weights)
-        chances = np.exp(scores - np.maximum.reduceat(scores, firsts)[lists])
-        chances /= np.add.reduceat(chances, firsts)[lists]
+        chances = _chances(owners, np.einsum("cf,f", features, weights))
         value, slope = _log_bleu(np.einsum("c,cs", chances, counts))
         gains = np.einsum("cs,s", counts, slope)
-        gains -= np.add.reduceat(chances * gains, firsts)[lists]
+        gains -= np.add.reduceat(chances * gains, firsts)[owners]
         gradient = _SHARPNESS * np.einsum("c,cf", chances * gains, features)
-        return pull @ (weights - usual) ** 2 - value, 2 * pull * (weights - usual) + gradient
+        drift = weights - now
+        return drift @ pull @ drift - value, 2 * pull @ drift + gradient
 
     return minimize(risk, now, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60}).x
 

@@ -90,5 +90,5 @@ def test_tuning_raises_the_weight_of_the_feature_that_foretells_bleu_and_holds_a
     counts = np.column_stack([np.full((1000, 2), 10), *[matches] * 4, np.full((1000, 4), 10)]).astype(float)
     features = np.column_stack([rng.normal(size=(1000, 2)), -matches / 3 + rng.normal(0, 0.1, 1000)])
     start, bounds = np.array([0.5, 1, 0]), [(0.5, 0.5), (None, None), (None, None)]
-    fixed, noise, telling = least_risk(np.arange(1000) // 10, features, counts, start, start, bounds)
+    fixed, noise, telling = least_risk(np.arange(1000) // 10, features, counts, start, bounds)
     assert fixed == 0.5 and telling > 1 > noise
