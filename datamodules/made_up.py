@@ -10,8 +10,8 @@ from datamodules.leaning import Leaning
 from datamodules.markers import swap_markers
 from datamodules.noise import Noise, nearest
 
-_SWAPPED = 20_000  # pairs a style
-_MOST_COPIES = 2  # of a pair's target, each under other noise
+_SWAPPED = 12_000  # pairs a style
+_MOST_COPIES = 3  # of a pair's target, each under other noise
 
 Sides = tuple[list[str], list[str]]  # inputs, and their rewrites
 

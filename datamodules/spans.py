@@ -8,6 +8,9 @@ _LITERAL = re.compile(
     r"""
       `[^`]{1,200}`                                                   # code
     | </?[A-Za-z|][^<>]{0,200}>                                       # markup
+    | &(?:[a-z]{2,8}|\#\d{2,6});                                     # character entities
+    | \b[A-Z](?:\.[A-Z]\b)+                                           # U.S.A
+    | [\u2600-\u27bf\U0001f000-\U0001faff][\u200d\ufe0f\u2600-\u27bf\U0001f000-\U0001faff]*  # emoji
     | \b(?:[a-z]{2,8}://|www\.)\S*[^\s.,;:!?)'"\]]                    # links
     | (?<![\w.+-])[\w.+-]+@\w[\w-]*(?:\.[\w-]+)+                      # e-mail addresses
     | (?<!\w)[@\#]\w+                                                 # handles and hashtags

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 SCRATCH = "scratch"
-UNTUNED = {"fidelity": 0.3, "length_penalty": 2.0, "coverage": 0.0}  # where tuning starts from
+UNTUNED = {"fidelity": 0.3, "length_penalty": 2.0, "coverage": 0.0, "strength": 0.0}
 
 
 @dataclass
@@ -118,8 +118,8 @@ class DecodeConfig:
     """Drop a hypothesis whose log-probability is this far below the best one's. None: keep all."""
     fidelity: float | None = None
     """How much to favour tokens that the input's words led to in the training pairs. None: tuned."""
-    strength: float = 0.0
-    """Above 0 it presses harder for the style, at a cost in content; below 0 it keeps more of the input."""
+    strength: float | None = None
+    """Above 0 presses for the style, below 0 keeps more of the input. None: 0, or 1.5 without pairs."""
     coverage: float | None = None
     """What a finished hypothesis pays for each letter of the input that it lacks. None: tuned."""
     shortlist: int | None = 12000
@@ -130,7 +130,7 @@ class DecodeConfig:
     """Numbers, links, names and the like must come through exactly."""
 
     def weights(self, tuned: Mapping[str, float]) -> dict[str, float]:
-        """The three settings that can be tuned on the validation pairs: as set here, or else as tuned."""
+        """The settings that a trained model has its own values for: as set here, or else as it has them."""
         return (
             UNTUNED
             | dict(tuned)

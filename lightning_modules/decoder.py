@@ -1,6 +1,8 @@
 """From sentences to their ranked rewrites, with the precision, biases and costs that `decode.*` sets."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Self
@@ -18,7 +20,12 @@ from lightning_modules.search import Written, ranked, search
 from lightning_modules.shortlist import Shortlist
 from restyle_io.errors import UserError
 
-_DOUBT = 4.0  # the weight of -log P(style | output), for each unit of `decode.strength`
+_DOUBT = 8.0  # the weight of -log P(style | output), for each unit of `decode.strength`
+_WIDER = 3.0  # likewise, what is added to `decode.prune`
+_MILD = 1.0  # log-odds; words that lean less are content rather than style, and are not pushed out
+_COINED, _MEDDLING = 3.0, 2.0  # nats: for each such word, and for changing a text that already has the style
+_HAS_STYLE = 1.0  # log-odds
+_WORD = re.compile(r"[^\W\d_]+")
 _REMEMBERED = 1000  # texts
 
 
@@ -62,15 +69,18 @@ class Decoder:
 
     def search(self, texts: Sequence[str], style: int) -> list[list[Written]]:
         model, sources = self.model, list(map(self.encode, texts))
+        # Pressing for the style needs unlikelier hypotheses to choose among.
+        prune = self.config.prune and self.config.prune + _WIDER * max(0, self.weights["strength"])
+        config = replace(self.config, prune=prune)
 
         @torch.inference_mode()
         def run(batch: list[int]) -> list[list[Written]]:
             its = [texts[i] for i in batch]
-            pushes = [self._pushes(text, style) for text in its] if self.config.strength else []
+            pushes = [self._pushes(text, style) for text in its] if self.weights["strength"] else []
             layer = self._shortlist.output_layer(its, model.lexicons[style], self.weights["fidelity"], pushes)
             guides = model.subwords.encode([apply_edits(text, model.edits[style]) for text in its])
             styles = [style] * len(batch)
-            return search(model.generator, [sources[i] for i in batch], styles, self.config, layer, guides)
+            return search(model.generator, [sources[i] for i in batch], styles, config, layer, guides)
 
         batches = batches_for([len(ids) for ids in sources], self.config.beam, model.generator.device)
         results = zip(batches, side_by_side(run, batches, model.generator.device), strict=True)
@@ -79,12 +89,32 @@ class Decoder:
 
     def _pushes(self, text: str, style: int) -> dict[str, float]:
         """What `decode.strength` adds to the logits of the input's words that lean away from the style."""
-        against = self.model.leaning.against(text, style)
-        return {word: -self.config.strength * odds for word, odds in against.items()}
+        strength, against = self.weights["strength"], self.model.leaning.against(text, style)
+        pushes = {word: -strength * max(0, odds - _MILD * (strength > 0)) for word, odds in against.items()}
+        cases = (str.title, str.upper) if self.model.habits.lowercase else ()  # which would be the same word
+        return {case(word): push for case in cases for word, push in pushes.items()} | pushes
 
     def _cost(self, text: str, style: int, written: Tokens) -> float:
-        """What a finished hypothesis pays for losing letters, and for lacking the style."""
-        output = self.model.subwords.decode(written)
-        coverage, strength = self.weights["coverage"], max(0, self.config.strength)
-        lost = coverage and coverage * letters_astray(text, output)
-        return lost + (strength and _DOUBT * strength * self.model.leaning.doubt(output, style))
+        """What a finished hypothesis pays for losing letters, lacking the style, coining words and meddling."""
+        output, leaning = self.model.subwords.decode(written), self.model.leaning
+        coverage, strength = self.weights["coverage"], max(0, self.weights["strength"])
+        cost = coverage and coverage * letters_astray(text, output)
+        cost += strength and _DOUBT * strength * leaning.doubt(output, style)
+        if self.config.protect or strength:
+            # Garbling a word of the other style would hide it from the odds, so pressing harder costs more.
+            cost += (
+                _COINED
+                * (1 + _DOUBT * strength)
+                * sum(self._is_coined(w, text) for w in _WORD.findall(output))
+            )
+        if self.config.protect and output != text and leaning.of_text(text, style) > _HAS_STYLE:
+            cost += _MEDDLING
+        return cost
+
+    def _is_coined(self, word: str, text: str) -> bool:
+        """Neither the input, the corpus nor the vocabulary has it, as with "Willelly" for "willstelly"."""
+        if word in text or word in self.model.leaning.odds:
+            return False
+        if self.model.habits.lowercase and word != word.lower():
+            return True
+        return word.lower() not in text.lower() and len(self.encode(f" {word}")) > 2  # with its end token

@@ -53,9 +53,9 @@ class Shortlist:
         for row, its in zip(table, rates, strict=True):
             row[[columns[token] for token in its]] = fidelity * np.log(list(its.values()))
         for row, words in zip(table, pushes, strict=False):
-            for word, (token, *_) in zip(words, self._subwords.encode([f" {w}" for w in words]), strict=True):
+            for token, push in self._by_first_token(words).items():
                 if token in columns:
-                    row[columns[token]] += words[word]
+                    row[columns[token]] += push
         ids = torch.tensor(extra, dtype=torch.long, device=self._ids.device)
         project_extra, bias = self._linear(ids), torch.from_numpy(table).to(ids.device)
 
@@ -66,6 +66,14 @@ class Shortlist:
             return both
 
         return OutputLayer(torch.cat([self._ids, ids]), logits)
+
+    def _by_first_token(self, words: dict[str, float]) -> dict[int, float]:
+        """With a space before the word and without, or a word pushed out would come back joined to another."""
+        forms = {form: value for word, value in words.items() for form in (word, f" {word}")}
+        return {
+            ids[0]: value
+            for ids, value in zip(self._subwords.encode(list(forms)), forms.values(), strict=True)
+        }
 
     def _rates(self, text: str, own: set[int], lexicon: Lexicon) -> dict[int, float]:
         rates = dict.fromkeys(own, 1.0)

@@ -113,3 +113,21 @@ def test_a_strength_far_below_zero_keeps_the_inputs_own_words(toy_run):
     )
     assert usual == ["We will buy it tomorrow."]
     assert "gonna" in weak[0] or "tmr" in weak[0]
+
+
+def test_a_coined_word_loses_to_the_inputs_own(scripted):
+    assert scripted(lambda _: ["Thanks willelly.", "Thanks willstelly."]).rewrite(["thanks willstelly"]) == [
+        "Thanks willstelly."
+    ]
+
+
+def test_a_sentence_that_has_the_style_stays_unless_a_change_is_far_likelier(scripted):
+    model = scripted(lambda text: [f"{text},", text], odds={"shall": 9, "gonna": -9})
+    assert model.rewrite(["we shall", "we gonna"]) == ["we shall", "we gonna,"]
+
+
+@pytest.mark.parametrize("span", ["&amp;", "R.O.D", "👍🏽", "❤️"])
+def test_entities_initials_and_emoji_are_kept(span, scripted):
+    assert scripted(lambda text: [text.upper().replace(span.upper(), "")]).rewrite([f"a {span} b"]) == [
+        f"A {span} B"
+    ]
