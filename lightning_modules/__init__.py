@@ -1,1 +1,7 @@
-"""The generator, the discriminators, joint training and neural decoding."""
+
+
+import os
+
+# By default, OpenMP's idle threads spin for milliseconds, which makes a busy machine several times slower.
+# This still bridges the gap between two products. It is read when torch is first imported.
+os.environ.setdefault("GOMP_SPINCOUNT", "5000")

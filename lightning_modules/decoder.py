@@ -95,7 +95,7 @@ class Decoder:
         return {case(word): push for case in cases for word, push in pushes.items()} | pushes
 
     def _cost(self, text: str, style: int, written: Tokens) -> float:
-        """What a finished hypothesis pays for losing letters, lacking the style, coining words and meddling."""
+        """What a hypothesis pays for losing letters, lacking the style, coining words and meddling."""
         output, leaning = self.model.subwords.decode(written), self.model.leaning
         coverage, strength = self.weights["coverage"], max(0, self.weights["strength"])
         cost = coverage and coverage * letters_astray(text, output)

@@ -68,7 +68,7 @@ class Shortlist:
         return OutputLayer(torch.cat([self._ids, ids]), logits)
 
     def _by_first_token(self, words: dict[str, float]) -> dict[int, float]:
-        """With a space before the word and without, or a word pushed out would come back joined to another."""
+        """With a space before it and without, or a word pushed out would come back joined to another."""
         forms = {form: value for word, value in words.items() for form in (word, f" {word}")}
         return {
             ids[0]: value
