@@ -11,6 +11,7 @@ from datamodules.markers import swap_markers
 from datamodules.noise import Noise, nearest
 
 _SWAPPED = 12_000  # pairs a style
+_CLEAR = 1.0  # the log-odds of its style at which a sentence is worth translating back
 _MOST_COPIES = 3  # of a pair's target, each under other noise
 
 Sides = tuple[list[str], list[str]]  # inputs, and their rewrites
@@ -24,25 +25,27 @@ class MadeUp:
 
 
 def make_up(corpus: Corpus, leaning: Leaning, noised: int, back_translated: int, seed: int) -> MadeUp:
-    """At most `noised` pairs under learned noise, and `back_translated` sentences for the generator's own."""
-    rng, pairs = random.Random(seed), corpus.train
-    if not pairs:
+    """At most `noised` pairs beside parallel text; without it, at most `back_translated` originals."""
+    rng = random.Random(seed)
+    if corpus.train:
+        return MadeUp(noised=_noised(corpus, noised, rng) if noised else ([], []))
+    originals = []
+    for style, side in enumerate(corpus.unlabeled):
         clear = [
-            [s for s in _sample(side, back_translated, rng) if leaning.of_text(s, style) > 1]
-            for style, side in enumerate(corpus.unlabeled)
+            text for text in _sample(side, back_translated, rng) if leaning.of_text(text, style) > _CLEAR
         ]
-        originals = [side[: back_translated // 2] for side in clear]
-        return MadeUp(swap_markers(corpus.unlabeled, leaning, _SWAPPED, seed), originals=originals)
-    near = nearest(corpus.unlabeled[1], pairs.target, max(noised // 2, back_translated))
-    texts = near[: noised // 2]
-    texts += islice(
-        cycle(_sample(pairs.target, noised, rng)), min(noised - len(texts), _MOST_COPIES * len(pairs.target))
-    )
-    noise = Noise(pairs.source, pairs.target) if texts else None
-    return MadeUp(
-        noised=([noise(text, rng) for text in texts] if noise else [], texts),
-        originals=([], near[:back_translated]),
-    )
+        originals.append(clear[: back_translated // 2])
+    return MadeUp(swap_markers(corpus.unlabeled, leaning, _SWAPPED, seed), originals=originals)
+
+
+def _noised(corpus: Corpus, count: int, rng: random.Random) -> Sides:
+    """Up to half are unlabeled sentences like the pairs' own. The rest are the pairs' targets again."""
+    pairs = corpus.train
+    texts = nearest(corpus.unlabeled[1], pairs.target, count // 2)
+    again = min(count - len(texts), _MOST_COPIES * len(pairs.target))
+    texts += islice(cycle(_sample(pairs.target, count, rng)), again)
+    noise = Noise(pairs.source, pairs.target)
+    return [noise(text, rng) for text in texts], texts
 
 
 def _sample(sentences: Sequence[str], count: int, rng: random.Random) -> list[str]:

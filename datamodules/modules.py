@@ -15,7 +15,7 @@ _FEWEST_STEPS = 100
 # The stretch of training over which each kind of batch is spread, with parallel text and without. Real pairs
 # have the last word, and back-translation waits until the generator can write the other style.
 _SPANS = {
-    True: {"pairs": (0.0, 1.0), "noised": (0.0, 0.6), "originals": (0.4, 0.85)},
+    True: {"pairs": (0.0, 1.0), "noised": (0.0, 0.6)},
     False: {"pairs": (0.0, 0.7), "originals": (0.5, 1.0)},
 }
 
@@ -116,7 +116,7 @@ class JointData(LightningDataModule):
             self._noised = _pair_epochs(corpus.noised.sources, corpus.noised.targets, batch_tokens, (seed, 3))
             sizes["noised"] = self._noised.steps_per_epoch
         if any(corpus.originals):
-            tokens = batch_tokens * (1 if corpus.parallel else 2)  # as many as in a step's pairs
+            tokens = 2 * batch_tokens  # as many as in a step's pairs, which go both ways
             self._originals = _BothStyles(list(corpus.originals), tokens, (seed, 4))
             sizes["originals"] = math.ceil(self._originals.steps_per_epoch)
         self._plan = _interleave(sizes, _SPANS[corpus.parallel], steps)

@@ -127,8 +127,8 @@ def _train_generator(
     common = model.common_tokens(train.shortlist) if train.shortlist else None
 
     def has_style(sentence: Sequence[int], style: int) -> bool:
-        """Without real pairs to hold it, a generator that trained on its own copies would learn to copy."""
-        return corpus.parallel or model.leaning.of_text(model.subwords.decode(sentence), style) > 0
+        """A generator that trained on its own copies would learn to copy."""
+        return model.leaning.of_text(model.subwords.decode(sentence), style) > 0
 
     stage = JointTraining(model.generator, discriminator, loss, train, common, has_style)
     data = JointData(

@@ -46,9 +46,11 @@ def tune_decoding(config: StyleExperiment, valid: EvalSet, model: Path) -> None:
     unset = [key for key in _TRIED if getattr(config.decode, key) is None]
     if not unset or len(valid.inputs) < _FEWEST or (model / TUNED).exists():
         return
-    decoder, step = _Remembering.load(model, config.decode, config.device), -(-len(valid.inputs) // _MOST)
-    rewriter, inputs = Rewriter(decoder), valid.inputs[::step]
-    references = [list(map(decoder.model.habits.conform, column[::step])) for column in valid.references]
+    decoder, step = _Remembering.load(model, config.decode, config.device), max(1, len(valid.inputs) // _MOST)
+    rewriter, inputs = Rewriter(decoder), valid.inputs[::step][:_MOST]
+    references = [
+        list(map(decoder.model.habits.conform, column[::step][:_MOST])) for column in valid.references
+    ]
 
     def bleu(weights: dict[str, float]) -> float:
         decoder.weights = weights

@@ -1,5 +1,3 @@
-
-
 import os
 
 # By default, OpenMP's idle threads spin for milliseconds, which makes a busy machine several times slower.

@@ -75,7 +75,7 @@ class TrainConfig:
     noised: int = 0
     """The most pairs to make up from target-style text, with the edits seen in the training pairs."""
     back_translated: int = 0
-    """The most unlabeled sentences to train on as rewrites of what the generator makes of them."""
+    """Without pairs: the most sentences to train on as rewrites of what the generator makes of them."""
     reverse_share: float = 0.15
     """The share of pairs that also train the reverse direction, weighted to stand for all of them."""
     unlabeled_every: int = 20

@@ -61,12 +61,15 @@ def test_section_5_2_adds_the_parallel_sentences_to_the_unlabeled_ones(on_parall
 
 
 @pytest.mark.parametrize("steps", [None, 50])
-def test_made_up_batches_come_before_the_last_real_ones_and_fit_the_steps(steps, tokenised):
+def test_noised_batches_end_before_the_real_ones_do_and_fit_the_steps(steps, tokenised):
     noised = Examples([[7, 2]] * 3000, [[8, 2]] * 3000, [1] * 3000)
-    batches = batches_of(replace(tokenised, noised=noised, originals=[[], [[9, 2]] * 1500]), steps=steps)
-    kinds = "".join("b" if b.originals else "n" if [8, 2] in b.pairs.targets else "r" for b in batches)
-    assert re.fullmatch("[rn]+[rnb]+r{5,}", kinds) and kinds.index("b") > kinds.index("n")
-    if steps:
-        assert len(kinds) == steps and set(kinds) == set("rnb")
-    else:
-        assert Counter(kinds) == {"r": 100, "n": 20, "b": 10}
+    batches = batches_of(replace(tokenised, noised=noised), steps=steps)
+    kinds = "".join("n" if [8, 2] in batch.pairs.targets else "r" for batch in batches)
+    assert re.fullmatch("[rn]+nr{14,}", kinds)
+    assert len(kinds) == steps or Counter(kinds) == {"r": 100, "n": 20}
+
+
+def test_without_pairs_back_translation_takes_over_halfway(tokenised):
+    unsupervised = replace(tokenised, parallel=False, originals=[[[9, 2]] * 3000] * 2)
+    kinds = "".join("b" if batch.originals else "m" for batch in batches_of(unsupervised, steps=None))
+    assert re.fullmatch("m{70,}[mb]+b{10,}", kinds) and kinds.count("b") == 20

@@ -95,9 +95,8 @@ def test_each_recipe_logs_its_own_losses_to_wandb(recipe, terms, toy_settings, t
 
 @pytest.fixture(scope="module")
 def everything(toy_settings, toy_run):
-    """Every stage and kind of batch, with adapters."""
-    made_up = ["train.noised=400", "train.back_translated=200"]
-    return [*toy_settings, f"model.name={toy_run}", "recipe=paper", *made_up]
+    """Both stages, every loss, made-up pairs and adapters."""
+    return [*toy_settings, f"model.name={toy_run}", "recipe=paper", "train.noised=400"]
 
 
 @pytest.fixture(scope="module")
@@ -116,9 +115,7 @@ def unbroken(everything, tmp_path_factory):
         ("generator", 6, None),
     ],
 )
-def test_a_stopped_run_resumes_to_the_same_weights(
-    stage, step, how, unbroken, everything, tmp_path, capsys
-):
+def test_a_stopped_run_resumes_to_the_same_weights(stage, step, how, unbroken, everything, tmp_path, capsys):
     """`how` is a signal, or None for a crash that leaves only the last periodic checkpoint."""
     after_step = Supervisor.on_train_batch_end
 

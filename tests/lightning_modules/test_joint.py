@@ -180,3 +180,14 @@ def test_a_loss_that_is_not_finite_stops_training_before_the_weights_change():
 def test_the_learning_rate_rises_then_falls_to_zero():
     rates = [Schedule(lr=2.0, warmup=0.2).lr_at(progress) for progress in (0.05, 0.2, 0.6, 1.0)]
     assert rates == pytest.approx([0.5, 2.0, 1.0, 0.0])
+
+
+def test_back_translation_pairs_a_sentence_with_what_is_written_for_its_other_style():
+    module = joint()
+    written = module.generate(UNLABELED.sentences, [1 - style for style in UNLABELED.styles])
+    module.has_style = lambda sentence, style: style == 1
+    pairs = module.back_translate(UNLABELED)
+    expected = zip(written, UNLABELED.sentences, UNLABELED.styles, strict=True)
+    assert list(zip(pairs.sources, pairs.targets, pairs.styles, strict=True)) == [
+        e for e in expected if e[2] == 0
+    ]
