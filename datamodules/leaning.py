@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
 
-_SAMPLE = 70_000  # sentences a style
 _SMOOTHING = 2.0
 _SLIGHT = 0.25  # smaller log-odds are not kept
 _OVERLAP = 3  # how often the evidence of one word is counted: alone and in two pairs
@@ -20,8 +19,7 @@ class Leaning:
 
     @classmethod
     def learn(cls, sides: Sequence[Sequence[str]]) -> "Leaning":
-        samples = (side[:: 1 + len(side) // _SAMPLE] for side in sides)
-        counts = [Counter(chain.from_iterable(map(_features, sample))) for sample in samples]
+        counts = [Counter(chain.from_iterable(map(_features, side))) for side in sides]
         mean = sum(count.total() for count in counts) / 2
         first, second = (mean / max(1, count.total()) for count in counts)
         odds = {

@@ -13,6 +13,7 @@ from datamodules.subwords import Subwords
 from restyle_io.errors import UserError
 from restyle_io.messages import say
 
+_MOST_COUNTED = 250_000  # sentences
 _MOST_VALIDATED = 200  # unlabeled sentences a style; each costs a generation
 
 
@@ -35,7 +36,10 @@ class TokenisedCorpus:
 
     def commonest(self, least: int = 1) -> list[int]:
         """The ids of the tokens that occur at least `least` times, by frequency."""
-        counts = np.bincount(np.fromiter(chain(*self.sentences(0), *self.sentences(1)), dtype=np.int32))
+        text = self.sentences(0) + self.sentences(1) + self.noised.targets
+        counts = np.bincount(
+            np.fromiter(chain.from_iterable(text[:: 1 + len(text) // _MOST_COUNTED]), np.int32)
+        )
         ranked = np.argsort(-counts, kind="stable")
         return list(ranked[counts[ranked] >= least].tolist())
 

@@ -11,19 +11,15 @@ from typing import Any
 import torch
 
 from datamodules.corpus import Corpus
-from datamodules.edits import learn_edits, usual_edits
-from datamodules.habits import observe
-from datamodules.leaning import Leaning
-from datamodules.lexicon import learn_lexicon
-from datamodules.made_up import make_up
 from datamodules.modules import JointData
-from datamodules.tokenised import TokenisedCorpus, tokenise
+from datamodules.tokenised import TokenisedCorpus
 from experiments import cluster
 from experiments.discriminator_stage import frozen_discriminator
 from experiments.fitting import fit
 from experiments.run_folder import Metrics, RunFolder
 from experiments.stages import Record, checkpoint_file, read_record, run_once
 from experiments.style_config import StyleExperiment
+from experiments.style_data import prepare
 from experiments.supervisor import Supervisor
 from experiments.tracking import Tracker
 from lightning_modules.adapters import add_adapters
@@ -99,19 +95,7 @@ def _start(config: StyleExperiment, corpus: Corpus) -> tuple[StyleModel, Tokenis
     generator.shared.requires_grad_(not config.train.freeze_embeddings)
     if config.train.rank:
         add_adapters(generator, config.train.rank, config.train.precision == "int8")
-    # Half the positions leaves room for an output longer than its input.
-    most_tokens = min(config.data.max_tokens, generator.longest // 2)
-    sides = corpus.train.source, corpus.train.target
-    leaning = Leaning.learn(sides if corpus.train else corpus.unlabeled)
-    made_up = make_up(corpus, leaning, config.train.noised, config.train.back_translated, config.seed)
-    tokenised = tokenise(corpus, made_up, subwords, most_tokens)
-    habits = observe(corpus, [len(ids) for ids in tokenised.inputs[1]])
-    both_ways = config.loss.forward_weight < 1 or config.loss.cycle_weight > 0
-    writes = styles if both_ways else styles[1:]
-    lexicons = [learn_lexicon(sides[1 - style], sides[style], subwords) for style in (0, 1)]
-    edits = [usual_edits(learn_edits(sides[1 - s], sides[s])) if styles[s] in writes else {} for s in (0, 1)]
-    seen = tokenised.commonest()
-    return StyleModel(generator, subwords, styles, writes, habits, seen, lexicons, edits, leaning), tokenised
+    return prepare(config, corpus, generator, subwords)
 
 
 def _train_generator(
