@@ -106,7 +106,8 @@ class StyleModel:
             generator = Generator(config, tokens, load_file(folder / _WEIGHTS)).eval()
             subwords = Subwords(Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes()), tokens.end)
             habits, leaning = Habits(**card["habits"]), Leaning(card.get("odds", {}))
-            tuned = json.loads((folder / TUNED).read_bytes()) if (folder / TUNED).exists() else {}
+            saved = json.loads((folder / TUNED).read_bytes()) if (folder / TUNED).exists() else {}
+            tuned = {key: float(saved[key]) for key in saved}
             tables = card["seen"], card["lexicons"], card.get("edits", cls.edits)
             return cls(generator, subwords, card["styles"], card["writes"], habits, *tables, leaning, tuned)
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:

@@ -23,7 +23,8 @@ def likeliest(logits: Tensor, ids: Tensor, count: int) -> list[Options]:
 @kernel
 def _likeliest(logits: np.ndarray, ids: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Two passes over each row, where torch's softmax and top-k make five and allocate as much again."""
-    scores, tokens = np.full((len(logits), count), -np.inf, np.float32), np.full((len(logits), count), -1)
+    scores = np.full((len(logits), count), -np.inf, np.float32)
+    tokens = np.full(scores.shape, ids.max())  # a real token, even where a diverged model gives no numbers
     for index in range(len(logits)):
         row = logits[index]
         largest, total = _select(row, ids, scores[index], tokens[index]), np.float32(0)
