@@ -45,12 +45,19 @@ def share(count: int, part: int, parts: int) -> tuple[int, int]:
 
 
 @kernel
-def largest_magnitude(values: np.ndarray) -> np.float32:
-    """Floats without their sign bit sort as integers do, and an integer maximum vectorises."""
-    bits, largest = values.view(np.int32), np.int32(0)
+def extremes(values: np.ndarray) -> tuple[np.float32, np.float32]:
+    """The least and the largest. They are found among integers, whose comparisons vectorise."""
+    bits = values.view(np.int32)
+    least = largest = _in_order(bits[0])
     for index in range(len(bits)):
-        largest = max(largest, np.int32(bits[index] & 0x7FFFFFFF))
-    return np.int32(largest).view(np.float32)
+        least, largest = min(least, _in_order(bits[index])), max(largest, _in_order(bits[index]))
+    return np.int32(_in_order(least)).view(np.float32), np.int32(_in_order(largest)).view(np.float32)
+
+
+@kernel
+def _in_order(bits: np.int32) -> np.int32:
+    """Between a float's bits and an integer that sorts as the float does, in either direction."""
+    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
 
 
 @kernel

@@ -122,7 +122,7 @@ class DecodeConfig:
     """Above 0 presses for the style, below 0 keeps more of the input. None: 0, or 1.5 without pairs."""
     coverage: float | None = None
     """What a finished hypothesis pays for each letter of the input that it lacks. None: tuned."""
-    shortlist: int | None = 12000
+    shortlist: int | None = 6000
     """Write only this many common tokens, and those of the input's words. None: the whole vocabulary."""
     precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"
     """`auto` is int8 on an x86 CPU, bf16 on a GPU that computes in it, and otherwise fp32."""

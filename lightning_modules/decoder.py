@@ -26,6 +26,7 @@ _MILD = 1.0  # log-odds; words that lean less are content rather than style, and
 _COINED, _MEDDLING = 3.0, 2.0  # nats: for each such word, and for changing a text that already has the style
 _HAS_STYLE = 1.0  # log-odds
 _WORD = re.compile(r"[^\W\d_]+")
+_SPELT_OUT = 12_000  # common tokens, which an abbreviation may stand for
 _REMEMBERED = 1000  # texts
 
 
@@ -47,7 +48,8 @@ class Decoder:
         elif precision == "bf16":
             generator.bfloat16()
         common = model.common_tokens(config.shortlist)
-        self._shortlist = Shortlist(generator, model.subwords, common, precision == "int8")
+        further = model.common_tokens(_SPELT_OUT)[len(common) :]
+        self._shortlist = Shortlist(generator, model.subwords, common, precision == "int8", further)
 
     @classmethod
     def load(cls, folder: Path, config: DecodeConfig, device: str) -> Self:

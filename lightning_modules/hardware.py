@@ -65,12 +65,14 @@ def batches_for(lengths: Sequence[int], beam: int, device: torch.device) -> list
     """The indices of sentences to search together, the slowest batch first."""
     if device.type != "cpu":
         return by_length(lengths, _GPU_BATCH_TOKENS)[::-1]
-    threads, total = torch.get_num_threads(), sum(lengths)
-    budget = _CPU_BATCH_TOKENS / beam**0.5
-    if total < threads * _FEWEST_TOKENS:  # then the weights' traffic is the cost, and one batch shares it
-        return by_length(lengths, budget)[::-1]
-    rounds = math.ceil(total / budget / threads)
-    return by_length(lengths, total / (rounds * threads) + max(lengths))[::-1]
+    # With few sentences the weights' traffic is the cost, and one batch shares it.
+    workers = max(1, min(torch.get_num_threads(), sum(lengths) // _FEWEST_TOKENS))
+    rounds = max(1, math.ceil(sum(lengths) / (workers * _CPU_BATCH_TOKENS / beam**0.5)))
+    groups = by_length(lengths, sum(lengths) / rounds + max(lengths, default=0))
+    # The batches of a round are alike, so that they end together.
+    return [
+        batch for group in reversed(groups) for start in range(workers) if (batch := group[start::workers])
+    ]
 
 
 def side_by_side(work: Callable[[Job], Result], jobs: Sequence[Job], device: torch.device) -> list[Result]:

@@ -9,10 +9,9 @@ import torch.nn.functional as F
 from numba import prange
 from torch import Tensor
 
-from lightning_modules.compiled import as_array, kernel, largest_magnitude, parallel_kernel, share, threads
+from lightning_modules.compiled import as_array, extremes, kernel, parallel_kernel, share, threads
 from lightning_modules.tile import COLUMNS, CPU, DEPTH, ROWS, tile
 
-_ZERO = 128  # inputs are unsigned bytes around this value
 _BLOCK = 96  # input rows that meet the weights together, and stay in the cache meanwhile
 _SUMS_IN_16_BITS = CPU.dot is None
 
@@ -61,48 +60,52 @@ def _pack(weight: np.ndarray, bias: np.ndarray, packed: np.ndarray, terms: np.nd
         panel, column = divmod(index, COLUMNS)
         for k in range(len(fours)):
             packed_fours[panel, k, column, 0] = fours[k]
-        start = np.int32(-_ZERO * total).view(np.float32)  # takes `_ZERO` out of the result again
-        terms[panel, 0, column], terms[panel, 1, column], terms[panel, 2, column] = start, scale, bias[index]
+        terms[panel, 0, column], terms[panel, 1, column] = scale * total, scale
+        terms[panel, 2, column] = bias[index]
 
 
 @kernel
 def _weight_scale(row: np.ndarray, reaches: np.ndarray) -> np.float32:
     """The finest scale at which no sum can overflow, whatever the inputs."""
     if not _SUMS_IN_16_BITS:
-        return np.float32(max(largest_magnitude(row), 1e-20) / 127)
+        least, most = extremes(row)
+        return np.float32(max(-least, most, 1e-20) / 127)
     # 255 times the like-signed weights of a group must fit 16 bits: 128 levels, less 2 for their rounding.
     for step in range(len(row) // DEPTH):
         for half in range(2):
             k = DEPTH * step + 2 * half
             a, b, c, d = row[k], row[k + 1], row[k + 4], row[k + 5]
             reaches[2 * step + half] = abs(a) + abs(b) + abs(c) + abs(d) + abs(a + b + c + d)
-    return np.float32(max(largest_magnitude(reaches), 1e-20) / 2 / 126)
+    return np.float32(max(extremes(reaches)[1], 1e-20) / 2 / 126)
 
 
 @kernel
-def _round_rows(x: np.ndarray, levels: np.ndarray, scales: np.ndarray) -> None:
+def _round_rows(x: np.ndarray, levels: np.ndarray, ranges: np.ndarray) -> None:
+    """Each row becomes `least + step * levels`. Rows are lopsided, and a bare scale would waste levels."""
     for index in range(len(x)):
         row = x[index]
-        scales[index] = largest_magnitude(row) / np.float32(127)
-        inverse = np.float32(1) / max(scales[index], np.float32(1e-30))
+        least, most = extremes(row)
+        step = (most - least) / np.float32(255)
+        ranges[index, 0], ranges[index, 1] = least, step
+        inverse = np.float32(1) / max(step, np.float32(1e-30))
         for k in range(len(row)):
-            levels[index, k] = np.int32(row[k] * inverse + np.float32(_ZERO + 0.5))
+            levels[index, k] = np.int32((row[k] - least) * inverse + np.float32(0.5))
 
 
 @kernel
 def _multiply(x: np.ndarray, w: np.ndarray, terms: np.ndarray, first: int, last: int, y: np.ndarray) -> None:
     """The columns of `y` in panels `first` to `last`."""
-    levels, scales = np.empty((_BLOCK, x.shape[1]), np.uint8), np.zeros(_BLOCK, np.float32)
+    levels, ranges = np.empty((_BLOCK, x.shape[1]), np.uint8), np.zeros((_BLOCK, 2), np.float32)
     panel_bytes = x.shape[1] * COLUMNS
     for start in range(0, len(x), _BLOCK):
         block, results = x[start : start + _BLOCK], y[start:]
-        _round_rows(block, levels, scales)
+        _round_rows(block, levels, ranges)
         tiles = -(-len(block) // ROWS)
         for panel in range(first, last):
             for index in range(tiles):
                 # Each tile fetches its share of the next panel, so memory works while the multipliers do.
                 ahead = (panel + 1) * panel_bytes + index * panel_bytes // tiles, DEPTH * COLUMNS // tiles
-                tile(levels, scales, index * ROWS, w, terms, panel, ahead, results)  # type: ignore[call-arg]
+                tile(levels, ranges, index * ROWS, w, terms, panel, ahead, results)  # type: ignore[call-arg]
 
 
 @parallel_kernel

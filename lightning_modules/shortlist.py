@@ -21,16 +21,25 @@ _COMPLETION = 0.3  # the rate of a word that one of the input's could be short f
 
 
 class Shortlist:
-    def __init__(self, generator: Generator, subwords: Subwords, common: Sequence[int], int8: bool) -> None:
+    def __init__(
+        self,
+        generator: Generator,
+        subwords: Subwords,
+        common: Sequence[int],
+        int8: bool,
+        further: Sequence[int] = (),
+    ) -> None:
+        """A word of the input may be short for one of the `common` tokens, or for one of the `further`."""
         self._generator, self._subwords = generator, subwords
         self._columns = {token: column for column, token in enumerate(common)}
         self._ids = torch.tensor(common, device=generator.device)
         self._project: Callable[[Tensor], Tensor] = (
             Int8Product(*generator.output_rows(self._ids)) if int8 else self._linear(self._ids)
         )
-        spelt = subwords.tokenizer.decode_batch([[token] for token in common])
+        words = [*common, *further]
+        spelt = subwords.tokenizer.decode_batch([[token] for token in words])
         self._spellings = "".join(
-            f"\n{text.strip().lower()} {token}" for text, token in zip(spelt, common, strict=True)
+            f"\n{text.strip().lower()} {token}" for text, token in zip(spelt, words, strict=True)
         )
         self._completions = lru_cache(10_000)(self._find_completions)
 

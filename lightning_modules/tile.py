@@ -33,11 +33,12 @@ _SUMS, _FLOATS = ir.VectorType(_INT, CPU.lanes), ir.VectorType(ir.FloatType(), C
 
 
 @intrinsic
-def tile(_: Any, x: Any, x_scales: Any, row: Any, w: Any, terms: Any, panel: Any, ahead: Any, y: Any) -> Any:
+def tile(_: Any, x: Any, ranges: Any, row: Any, w: Any, terms: Any, panel: Any, ahead: Any, y: Any) -> Any:
     """Fill ROWS rows of `y` from `row` on, in the columns of one panel.
 
-    x [N, K] uint8; x_scales [N]; w [panels, K / 4, COLUMNS, 4] int8; y [N, panels * COLUMNS].
-    `terms` [panels, 3, COLUMNS] holds each column's starting sum (the bits of an int32), scale and bias.
+    x [N, K] uint8; w [panels, K / 4, COLUMNS, 4] int8; y [N, panels * COLUMNS].
+    `ranges` [N, 2] holds each row's least value and step.
+    `terms` [panels, 3, COLUMNS] holds each column's sum of weights, scale and bias.
     Meanwhile it prefetches `ahead[1]` bytes of `w` a step, from byte `ahead[0]` on.
     """
 
@@ -48,39 +49,38 @@ def tile(_: Any, x: Any, x_scales: Any, row: Any, w: Any, terms: Any, panel: Any
         ]
         _Tile(builder).emit(*arguments)
 
-    return types.void(x, x_scales, row, w, terms, panel, ahead, y), emit
+    return types.void(x, ranges, row, w, terms, panel, ahead, y), emit
 
 
 class _Tile(ir.IRBuilder):
     def __init__(self, builder: ir.IRBuilder) -> None:
         self.__dict__ = builder.__dict__  # go on writing where numba has got to
 
-    def emit(
-        self, x: Any, x_scales: Any, row: Any, w: Any, terms: Any, panel: Any, ahead: Any, y: Any
-    ) -> None:
+    def emit(self, x: Any, ranges: Any, row: Any, w: Any, terms: Any, panel: Any, ahead: Any, y: Any) -> None:
         size, halves = cgutils.intp_t, (0, CPU.lanes)
         depth, width = self.extract_value(x.shape, 1), self.extract_value(y.shape, 1)
         rows = [self.add(row, size(offset)) for offset in range(ROWS)]
         columns = self.at(terms.data, (panel, 3 * COLUMNS))
-        sums = [[cgutils.alloca_once_value(self, self.read(columns, h, _SUMS)) for h in halves] for _ in rows]
+        sums = [[cgutils.alloca_once_value(self, _SUMS(None)) for _ in halves] for _ in rows]
         start, stride = cgutils.unpack_tuple(self, ahead)
 
-        with cgutils.for_range(self, self.sdiv(depth, size(DEPTH))) as step:
+        with cgutils.for_range(self, self.sdiv(depth, size(DEPTH))) as loop:
             for line in range(0, DEPTH * COLUMNS, 64):
-                self.prefetch(self.at(w.data, (start, 1), (step.index, stride), (line, 1)))
-            block = self.at(w.data, (self.mul(panel, depth), COLUMNS), (step.index, DEPTH * COLUMNS))
+                self.prefetch(self.at(w.data, (start, 1), (loop.index, stride), (line, 1)))
+            block = self.at(w.data, (self.mul(panel, depth), COLUMNS), (loop.index, DEPTH * COLUMNS))
             weights = [[self.read(block, 4 * (h + group), _SUMS) for group in (0, COLUMNS)] for h in halves]
             for index, its in zip(rows, sums, strict=True):
-                levels = self.at(x.data, (index, depth), (step.index, DEPTH))
+                levels = self.at(x.data, (index, depth), (loop.index, DEPTH))
                 inputs = [self.spread(self.read(levels, group, _INT)) for group in (0, 4)]
                 for total, vectors in zip(its, weights, strict=True):
                     self.store(self.add_products(self.load(total), inputs, vectors), total)
 
         for index, its in zip(rows, sums, strict=True):
-            x_scale = self.spread(self.load(self.at(x_scales.data, (index, 1))))
+            least, step = (self.spread(self.load(self.at(ranges.data, (index, 2), (i, 1)))) for i in (0, 1))
             for half, total in zip(halves, its, strict=True):
-                scale, bias = (self.read(columns, term * COLUMNS + half, _FLOATS) for term in (1, 2))
-                product = self.fmul(self.fmul(self.sitofp(self.load(total), _FLOATS), scale), x_scale)
+                whole, scale, bias = (self.read(columns, term * COLUMNS + half, _FLOATS) for term in range(3))
+                product = self.fmul(self.fmul(self.sitofp(self.load(total), _FLOATS), scale), step)
+                product = self.fadd(product, self.fmul(least, whole))
                 place = self.at(y.data, (index, width), (panel, COLUMNS), (half, 1))
                 self.store(self.fadd(product, bias), self.bitcast(place, _FLOATS.as_pointer()), align=1)
 
