@@ -96,19 +96,20 @@ def main() -> None:
     parser.add_argument("file", metavar="FILE", type=Path, nargs="?", default=SMS / "test.informal")
     parser.add_argument("--lines", type=int, default=300, help="how many of FILE's lines to use")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--loads", nargs="+", choices=LOADS, default=list(LOADS))
     args = parser.parse_args()
     sms = (f"data.root={SMS}", "data.source=informal", "data.target=formal", "wandb.mode=disabled")
-    run = args.run or restyle.train(
-        "style", *sms, "recipe=base", "train.max_minutes=4", "run.dir=runs/bench-sms"
-    )
+    run = args.run or restyle.train("style", *sms, "train.max_minutes=4", "run.dir=runs/bench-sms")
     reference = args.file.with_suffix(f".{RunFolder(run).config().data.target}")
     paths = [args.file, reference] if reference.exists() and reference != args.file else [args.file]
     lines, *references = (column[: args.lines] for column in read_parallel(paths))
 
     loads = {}
     with tempfile.TemporaryDirectory() as scratch:
-        for name, load in LOADS.items():
-            loads[name] = measure(run, Path(scratch, "converted"), load, lines, references, args.repeats)
+        for name in args.loads:
+            loads[name] = measure(
+                run, Path(scratch, "converted"), LOADS[name], lines, references, args.repeats
+            )
             say(f"{name}: {loads[name]}")
     ratios = {
         name: round(f["restyle_lines_per_s"] / f["ctranslate2_lines_per_s"], 2) for name, f in loads.items()

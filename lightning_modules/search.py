@@ -11,12 +11,13 @@ from lightning_modules.config import DecodeConfig
 from lightning_modules.drafts import draft
 from lightning_modules.generator import Generator, OutputLayer
 from lightning_modules.options import likeliest
+from lightning_modules.tile import ROWS
 
 GREEDY = DecodeConfig(beam=1)
 # A pass over a few tokens costs little more than a pass over one, so drafts fill a thin pass up to this many.
-_TOKENS_A_PASS = {"cpu": 8}
+_TOKENS_A_PASS = {"cpu": ROWS * (8 // ROWS + 1)}
 _TOKENS_A_GPU_PASS = 512
-_LONGEST_DRAFT = 8
+_LONGEST_DRAFT = 15
 
 
 class Hypothesis(NamedTuple):

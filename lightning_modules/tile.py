@@ -15,14 +15,14 @@ from numba.extending import intrinsic
 class Instructions(NamedTuple):
     feature: str
     lanes: int  # 32-bit sums a vector
-    rows: int  # of a tile, whose sums must fit the registers
+    rows: int  # of a tile; one sum spilt from the registers can halve its speed
     dot: str | None  # adds four products of bytes to each lane
 
 
 _KNOWN = (
     Instructions("avx512vnni", 16, 8, "llvm.x86.avx512.vpdpbusd.512"),
-    Instructions("avxvnni", 8, 6, "llvm.x86.avx512.vpdpbusd.256"),
-    Instructions("avx2", 8, 4, None),
+    Instructions("avxvnni", 8, 4, "llvm.x86.avx512.vpdpbusd.256"),
+    Instructions("avx2", 8, 3, None),
 )
 _FEATURES = (config.CPU_FEATURES or get_host_cpu_features()).split(",")  # type: ignore[attr-defined]
 CPU = next((known for known in _KNOWN if f"+{known.feature}" in _FEATURES), _KNOWN[-1])
