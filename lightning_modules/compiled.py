@@ -6,6 +6,9 @@ from typing import Any
 import numba
 import numpy as np
 import torch
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 _SETTINGS: dict[str, Any] = {
     "cache": True,
@@ -71,3 +74,23 @@ def exp_of_negative(x: float) -> np.float32:
     for term in (1 / 120, 1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
         series = series * rest + np.float32(term)
     return series * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
+
+
+def emit_prefetch(builder: ir.IRBuilder, pointer: Any) -> None:
+    """Ask for a cache line to be brought to the second level. An address past an array does no harm."""
+    settings = [cgutils.int32_t(value) for value in (0, 2, 1)]  # to read; its locality; data
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [builder.bitcast(pointer, cgutils.voidptr_t), *settings])
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """The four cache lines from a contiguous array's flat `index` on."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        start = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        for line in range(4):
+            emit_prefetch(builder, cgutils.pointer_add(builder, start, 64 * line))
+
+    return numba.void(array, index), emit

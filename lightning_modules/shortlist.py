@@ -30,12 +30,10 @@ class Shortlist:
         further: Sequence[int] = (),
     ) -> None:
         """A word of the input may be short for one of the `common` tokens, or for one of the `further`."""
-        self._generator, self._subwords = generator, subwords
+        self._generator, self._subwords, self._int8 = generator, subwords, int8
         self._columns = {token: column for column, token in enumerate(common)}
         self._ids = torch.tensor(common, device=generator.device)
-        self._project: Callable[[Tensor], Tensor] = (
-            Int8Product(*generator.output_rows(self._ids)) if int8 else self._linear(self._ids)
-        )
+        self._project = self._linear(self._ids)
         words = [*common, *further]
         spelt = subwords.tokenizer.decode_batch([[token] for token in words])
         self._spellings = "".join(
@@ -101,4 +99,4 @@ class Shortlist:
 
     def _linear(self, ids: Tensor) -> Callable[[Tensor], Tensor]:
         weight, bias = self._generator.output_rows(ids)
-        return partial(F.linear, weight=weight, bias=bias)
+        return Int8Product(weight, bias) if self._int8 else partial(F.linear, weight=weight, bias=bias)

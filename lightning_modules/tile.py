@@ -11,6 +11,8 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
+from lightning_modules.compiled import emit_prefetch
+
 
 class Instructions(NamedTuple):
     feature: str
@@ -66,7 +68,7 @@ class _Tile(ir.IRBuilder):
 
         with cgutils.for_range(self, self.sdiv(depth, size(DEPTH))) as loop:
             for line in range(0, DEPTH * COLUMNS, 64):
-                self.prefetch(self.at(w.data, (start, 1), (loop.index, stride), (line, 1)))
+                emit_prefetch(self, self.at(w.data, (start, 1), (loop.index, stride), (line, 1)))
             block = self.at(w.data, (self.mul(panel, depth), COLUMNS), (loop.index, DEPTH * COLUMNS))
             weights = [[self.read(block, 4 * (h + group), _SUMS) for group in (0, COLUMNS)] for h in halves]
             for index, its in zip(rows, sums, strict=True):
@@ -112,10 +114,6 @@ class _Tile(ir.IRBuilder):
     def spread(self, value: Any) -> Any:
         empty = ir.VectorType(value.type, CPU.lanes)(None)
         return self.shuffle_vector(self.insert_element(empty, value, _INT(0)), empty, _SUMS(None))
-
-    def prefetch(self, pointer: Any) -> None:
-        """Into the second-level cache. An address past the weights' end does no harm."""
-        self.invoke_named("llvm.prefetch.p0", ir.VoidType(), pointer, *map(_INT, (0, 2, 1)))
 
     def invoke_named(self, name: str, result: ir.Type, *arguments: Any) -> Any:
         kind = ir.FunctionType(result, [argument.type for argument in arguments])

@@ -16,6 +16,7 @@ from lightning_modules.compiled import (
     is_for_kernels,
     kernel,
     parallel_kernel,
+    prefetch,
     share,
     threads,
 )
@@ -85,8 +86,9 @@ def _attend(
     weights = np.empty((heads, slots.shape[1]), np.float32)
     for row in range(first, last):
         for place in range(lengths[row]):
-            slot = np.uint64(slots[row, place])
+            slot, later = np.uint64(slots[row, place]), slots[row, min(place + 2, lengths[row] - 1)]
             for head in range(heads):
+                prefetch(memory, 2 * (later * width + head * np.int64(size)))  # type: ignore[call-arg]
                 start, total = np.uint64(head) * size, np.float32(0)
                 for k in range(size):
                     total += queries[row, start + k] * _widened(memory[slot, start + k])

@@ -45,8 +45,6 @@ with patch("numba.core.codegen.get_host_cpu_features", lambda: "+avx512vnni"):
     from lightning_modules import tile
 
 def spelt_out(self, name, result, *arguments):
-    if "vpdpbusd" not in name:
-        return None
     octets, wide = (ir.VectorType(ir.IntType(bits), 64) for bits in (8, 32))
     sums, unsigned, signed = arguments
     unsigned, signed = self.bitcast(unsigned, octets), self.bitcast(signed, octets)
