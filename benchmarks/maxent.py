@@ -9,6 +9,7 @@ import json
 import time
 from argparse import ArgumentParser
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -76,9 +77,7 @@ def liblinear(matrix: csr_matrix, labels: np.ndarray, _: Path) -> Predict:
     return lambda held: np.column_stack([model.predict(held) for model in models])
 
 
-def napkinxc(matrix: csr_matrix, labels: np.ndarray, scratch: Path) -> Predict:
-    """With the same objective, and otherwise its defaults."""
-    settings = {"liblinear_solver": "L1R_LR", "liblinear_c": C, "norm": False, "weights_threshold": 0}
+def napkinxc(matrix: csr_matrix, labels: np.ndarray, scratch: Path, **settings: Any) -> Predict:
     model = BR(str(scratch / "napkinxc"), threads=1, seed=1, **settings)
     model.fit(matrix, csr_matrix(labels, dtype=np.float32))
 
@@ -86,6 +85,15 @@ def napkinxc(matrix: csr_matrix, labels: np.ndarray, scratch: Path) -> Predict:
         return np.array([np.isin(range(labels.shape[1]), row) for row in model.predict(held, threshold=0.5)])
 
     return predict
+
+
+# napkinXC's defaults are L2 on normalised rows. With the L1 objective, its usual tolerance of 0.1 loses F1.
+_SAME_OBJECTIVE = {"liblinear_solver": "L1R_LR", "liblinear_c": C, "norm": False, "weights_threshold": 0}
+PEERS: dict[str, Callable[..., Predict]] = {
+    "liblinear": liblinear,
+    "napkinxc": partial(napkinxc, liblinear_eps=0.01, **_SAME_OBJECTIVE),
+    "napkinxc_defaults": napkinxc,
+}
 
 
 def time_peer(
@@ -128,13 +136,13 @@ def main() -> None:
         ranks = np.arange(problem.labels.shape[1])[first:last]
         bands.append((len(ranks), ranks[((np.arange(count) + 0.5) * len(ranks) / count).astype(int)]))
     figures = {"restyle": time_ours(problem, bands)}
-    for peer in (liblinear, napkinxc):
-        say(f"{figures}\nTiming {peer.__name__}.")
-        figures[peer.__name__] = time_peer(peer, problem, bands)
+    for name, peer in PEERS.items():
+        say(f"{figures}\nTiming {name}.")
+        figures[name] = time_peer(peer, problem, bands)
     sizes = {"samples": problem.size, "features": problem.matrix.shape[1], "classes": problem.labels.shape[1]}
     sizes |= {"peer_classes": sum(len(classes) for _, classes in bands), "threads": 1}
     ours = figures["restyle"]["seconds"]
-    ratios = {f"train_vs_{name}": figures[name]["seconds"] / ours for name in ("liblinear", "napkinxc")}
+    ratios = {f"train_vs_{name}": figures[name]["seconds"] / ours for name in PEERS}
     print(json.dumps(sizes | figures | {"ratios": ratios}))
 
 

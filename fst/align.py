@@ -1,8 +1,11 @@
 """Step 1: word alignment in both directions, by Thot's eflomal sampler or from a Pharaoh file."""
 
+import os
 import re
+import time
 from collections.abc import Sequence
 from itertools import accumulate, product
+from threading import Thread
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -30,7 +33,7 @@ def align(sources: Sentences, targets: Sentences, seed: int) -> tuple[Ragged, Ra
     # A name or number that both sides spell alike most likely translates itself.
     shared = sorted(set(" ".join(left).split()) & set(" ".join(right).split()))
     forward, backward = Parallel(jobs)(
-        delayed(_sample)(given + shared, made + shared, len(sources), seed)
+        delayed(_sample)(given + shared, made + shared, len(sources), seed, os.getpid())
         for given, made in ((left, right), (right, left))
     )
     return forward, Ragged(backward.values[:, ::-1], backward.offsets)
@@ -40,7 +43,16 @@ def _stems(sentences: Sentences) -> list[str]:
     return [" ".join([word[:_STEM] if word.isalpha() else word for word in words]) for words in sentences]
 
 
-def _sample(given: list[str], made: list[str], count: int, seed: int) -> Ragged:
+def _end_with(parent: int) -> None:
+    """A worker whose parent is killed would otherwise wait for ever to hand its result over."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def _sample(given: list[str], made: list[str], count: int, seed: int, caller: int) -> Ragged:
+    if os.getppid() == caller:
+        Thread(target=_end_with, args=(caller,), daemon=True).start()
     model = EflomalAlignmentModel()
     model.seed, model.deterministic, model.num_samplers = seed, True, _SAMPLERS
     model.emit_training_alignments = True

@@ -128,7 +128,10 @@ def _fill(problem: _Problem, scorer: _Scorer, memory: Stacks) -> bool:
                 previous = memory.hypotheses[index]["end"] - 1
                 price_moves(problem.preferences, previous, gap, ahead, scorer.moves)
             if settings.deletes:
-                _delete(problem, scorer, memory, covered, index, stop < problem.length)
+                # One word goes only if it holds the window back. No other deletion leads anywhere new,
+                # and allowing them would fill the beam with their orders.
+                for way in range(1 + (stop < problem.length)):
+                    _delete(problem, scorer, memory, covered, index, way == 0)
             for start in range(gap, stop):
                 if not ahead >> (start - gap) & 1:
                     _expand(problem, scorer, memory, covered, index, start)
@@ -179,25 +182,20 @@ def _expand(problem: _Problem, scorer: _Scorer, memory: Stacks, covered: int, in
 
 @kernel
 def _delete(
-    problem: _Problem, scorer: _Scorer, memory: Stacks, covered: int, index: int, is_hemmed_in: bool
+    problem: _Problem, scorer: _Scorer, memory: Stacks, covered: int, index: int, every: bool
 ) -> None:
-    """Delete all that is left and stop, or delete the word at the gap if it holds the window back.
-
-    No other deletion can lead anywhere new, and allowing them would fill the beam with their orders.
-    """
+    """Delete every word that is left and stop, or else the word at the gap."""
     settings, parent = scorer.settings, memory.hypotheses[index]
-    cost = parent["cost"] + _closing_cost(scorer, parent["tuple_state"], parent["word_state"])
-    _arrive(
-        memory, settings, problem.length, (0, problem.length, problem.length, 0, 0), (cost, cost, index, NONE)
-    )
-    if is_hemmed_in:
+    cost, end = parent["cost"], parent["end"]
+    if every:
+        cost += _closing_cost(scorer, parent["tuple_state"], parent["word_state"])
+        total, outlook, state = problem.length, cost, (0, problem.length, problem.length, 0, 0)
+    else:
         gap, ahead = cover(parent["gap"], parent["ahead"], 0, 1)
         outlook = parent["outlook"] - problem.remaining[parent["gap"]] + problem.remaining[parent["gap"] + 1]
-        outlook += _jump_cost(settings, parent["end"], gap) - _jump_cost(
-            settings, parent["end"], parent["gap"]
-        )
-        state = (ahead, gap, parent["end"], parent["tuple_state"], parent["word_state"])
-        _arrive(memory, settings, covered + 1, state, (parent["cost"], outlook, index, NONE))
+        outlook += _jump_cost(settings, end, gap) - _jump_cost(settings, end, parent["gap"])
+        total, state = covered + 1, (ahead, gap, end, parent["tuple_state"], parent["word_state"])
+    _arrive(memory, settings, total, state, (cost, outlook, index, NONE))
 
 
 @inlined

@@ -100,8 +100,9 @@ class TextSystem(ABC):
         is_word = (source.reads_as[heard.values] != UNK) & ~np.isin(heard.values, list(source.numbers))
         asked = np.unique(heard.owners[is_word | source.is_lattice]).tolist()
         for count in (nbest, nbest + _SECOND_TRY):
-            # One line may hold a book, so the pieces are batched again.
-            for batch in batches(asked, source.acceptors.lengths.item, self.batch_characters):
+            # One line may hold a book, and a long n-best list takes room, so the pieces are batched again.
+            enough = self.batch_characters // (1 + count // 50)
+            for batch in batches(asked, source.acceptors.lengths.item, enough):
                 owners, costs, rows = self.decode(source.select(np.array(batch)), decoding, count)
                 for owner, cost, ids in zip(owners.tolist(), costs.tolist(), rows.rows(), strict=True):
                     if len(rankings[piece := batch[owner]]) < nbest and weight(ids) >= weight(copies[piece]):

@@ -33,10 +33,8 @@ def choose_tuples(source: Source, models: Models, weights: LogLinear, count: int
     assert models.tuples and models.sequential and models.order
     sentences, problems = source.sentences, compose(source, models.tuples, Decoding(beam=1))
     options, owners = problems.options, np.repeat(np.arange(len(problems.lengths)), np.diff(problems.offsets))
-    positions, lengths = (
-        sentences.offsets[owners] + options["start"],
-        options["last_word"] - options["first_word"],
-    )
+    positions = sentences.offsets[owners] + options["start"]
+    lengths = options["last_word"] - options["first_word"]
     local = {
         "seq_weight": models.sequential.costs(sentences, models.classes.source, positions, options["tuple"]),
         "lexical_weight": models.tuples.lexical_costs[options["tuple"]],
@@ -47,9 +45,7 @@ def choose_tuples(source: Source, models: Models, weights: LogLinear, count: int
     local |= _expected(phrases, owners, positions, np.exp(-local["seq_weight"]), sentences, models)
     options["cost"] = weigh(local, weights) + weights.insertion_penalty * lengths
     options["guess"] *= weights.tuple_weight
-    settings = pruning(weights.constraint, weights.beam, _SPARE * count)._replace(
-        tuple_weight=weights.tuple_weight
-    )
+    settings = pruning("local", weights.beam, _SPARE * count)._replace(tuple_weight=weights.tuple_weight)
     paths = search(problems, models.tuples.model, NO_MODEL, settings)
 
     words, features = paths.words(problems), totals(local, paths.options)
@@ -105,9 +101,8 @@ def choose_bag(source: Source, models: Models, weights: LogLinear) -> Chosen:
     sentences, copies = source.sentences, source.copies
     owners, words, logits, places = models.bag.choose(sentences, weights.threshold)
     # A name that is too rare to have a classifier passes through like an unknown word.
-    is_rare = (copies.values < len(models.classes.target)) & ~models.bag.has_class(
-        models.known(copies.values)
-    )
+    known = models.known(copies.values)
+    is_rare = (known != UNK) & ~models.bag.has_class(known)
     passing = (sentences.values == UNK) | is_rare | np.isin(source.tokens.values, list(source.numbers))
     copied = Ragged(copies.values[passing], offsets_of(sentences.sums(passing).astype(int)))
     fresh = ~np.isin(owners << 32 | words, copied.owners << 32 | copied.values)

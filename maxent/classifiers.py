@@ -49,8 +49,7 @@ class Classifiers(NamedTuple):
         """The log-odds of `classes[k]` for sample `rows[k]`."""
         if not len(rows):
             return np.empty(0)
-        evidence = self._evidence(samples)
-        evidence.sort_indices()
+        evidence = self._evidence(samples).tocsc()  # which sorts it, for binary search, in linear time
         return evidence[rows, classes] + self.biases[classes].astype(float)
 
     def above(self, samples: Ragged, least: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -15,6 +15,7 @@ from maxent.config import LogLinear
 from maxent.models import Models, Scored, totals, weigh
 
 ORDER_FEATURES = ("lm_weight", "class_lm_weight", "order_weight", "target_jump")
+_MOST_ORDERS = 6
 _IN_CONTEXT = 0.7  # a word costs about this share of its cost as a unigram
 
 
@@ -24,7 +25,9 @@ def decode(source: Source, models: Models, lm: NgramModel, weights: LogLinear, n
         return arrange(choose_bag(source, models, weights), models, lm, weights, weights.beam, nbest)
     chosen = choose_tuples(source, models, weights, max(weights.candidates, nbest))
     # Many candidates need only a few orders each.
-    return arrange(chosen, models, lm, weights, weights.target_beam, min(nbest, 2 + nbest // 10))
+    return arrange(
+        chosen, models, lm, weights, weights.target_beam, min(nbest, 2 + nbest // 20, _MOST_ORDERS)
+    )
 
 
 def arrange(

@@ -17,7 +17,7 @@ from maxent.features import key, ngrams, placed, sentence_ngrams, table, windows
 CLASSES = ("semicolon", "comma", "period", "question", "exclamation", "none")
 NO_MARK = CLASSES.index("none")
 # Tokens are folded, so these cover the full-width forms too.
-CLASS_OF = {mark: number for number, marks in enumerate((";؛", ",、،", ".。।", "?؟", "!")) for mark in marks}
+_CLASS_OF = {mark: number for number, marks in enumerate((";؛", ",、،", ".。।", "?؟", "!")) for mark in marks}
 _REACH, _C = 3, 1.0
 _MOST_TOKENS = 400_000
 _USUALLY = 0.9
@@ -59,7 +59,7 @@ def without_marks(tokens: Sequence[str]) -> tuple[list[str], list[int]]:
             words.append(token)
             classes.append(NO_MARK)
         elif classes and classes[-1] == NO_MARK:
-            classes[-1] = CLASS_OF.get(token, NO_MARK)
+            classes[-1] = _CLASS_OF.get(token, NO_MARK)
     return words, classes
 
 
@@ -90,7 +90,7 @@ def train_punctuation(lines: Sequence[str], tokenizer: Tokenizer, vocabulary: Vo
         for is_end, samples in enumerate(_samples(sentences))
     ]
     counts = Counter(token for tokens in spaced for token in tokens)
-    forms = {CLASS_OF.get(fold(token)): token for token, _ in reversed(counts.most_common())}
+    forms = {_CLASS_OF.get(fold(token)): token for token, _ in reversed(counts.most_common())}
     is_expected = np.mean(classes.sums(classes.values != NO_MARK) > 0) >= _USUALLY
     written = np.array([forms.get(number, "") for number in range(NO_MARK)])
     return PunctuationModel(Classifiers.joined(parts), written, np.array(is_expected))

@@ -12,7 +12,7 @@ import numpy as np
 from datamodules.lattices import Arc, Lattice
 from fst.arrays import Ragged, Vocabulary
 from fst.text import Tokenizer, fold, plain
-from maxent.punctuation import CLASS_OF, CLASSES, PunctuationModel, is_punctuation, without_marks
+from maxent.punctuation import CLASSES, PunctuationModel, is_punctuation, without_marks
 
 
 @dataclass
@@ -23,7 +23,8 @@ class Punctuator:
 
     def punctuate(self, lines: Sequence[str]) -> list[str]:
         """The lines as they were written, with marks added to those that have none."""
-        spaced = [self.tokenizer.guarded(line) for line in lines]
+        # Most lines end in a mark, and need not be tokenised to see it.
+        spaced = [[] if is_punctuation(fold(line[-1:])) else self.tokenizer.guarded(line) for line in lines]
         return [
             self._insert(line, marks) if any(marks) else line
             for line, marks in zip(lines, self._marks(spaced), strict=True)
@@ -37,7 +38,7 @@ class Punctuator:
                 lattice.id, [arc._replace(word=line) for arc, line in zip(lattice.arcs, lines, strict=True)]
             )
         if any(
-            fold(token) in CLASS_OF
+            is_punctuation(fold(token))
             for word in {arc.word for arc in lattice.arcs}
             for token in self.tokenizer.guarded(word)
         ):
@@ -73,20 +74,22 @@ class Punctuator:
         return scores
 
     def _marks(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
-        """What to write after each spaced token. A sentence with a mark, or no known word, gets none."""
-        marks, places, rows = [[""] * len(tokens) for tokens in sentences], [], []
-        for own, tokens in zip(marks, sentences, strict=True):
-            folded = list(map(fold, tokens))
-            if not any(token in CLASS_OF for token in folded):
-                kept = [index for index, token in enumerate(folded) if not is_punctuation(token)]
-                if any(token in self.vocabulary.ids and any(map(str.isalpha, token)) for token in folded):
-                    places += [(own, index) for index in kept]
-                    rows.append(self.vocabulary.encode(folded[index] for index in kept))
-        forms = [*self.model.forms.tolist(), ""]
-        for (own, index), number in zip(
-            places, self.model.predict(Ragged.of(rows)) if rows else [], strict=True
-        ):
-            own[index] = forms[number]
+        """What to write after each spaced token. Any punctuation, or no known word, rules a sentence out."""
+        marks, folded = (
+            [[""] * len(tokens) for tokens in sentences],
+            [list(map(fold, row)) for row in sentences],
+        )
+        rows = [
+            row
+            for row, tokens in enumerate(folded)
+            if not any(map(is_punctuation, tokens))
+            and any(token in self.vocabulary.ids and any(map(str.isalpha, token)) for token in tokens)
+        ]
+        if rows:
+            words = Ragged.of(self.vocabulary.encode(folded[row]) for row in rows)
+            written = np.append(self.model.forms, "")[self.model.predict(words)]
+            for row, own in zip(rows, Ragged(written, words.offsets).rows(), strict=True):
+                marks[row] = own
         return marks
 
     def _insert(self, line: str, marks: Sequence[str]) -> str:

@@ -62,10 +62,12 @@ def _sweep(axes: Axes, comparison: Comparison) -> None:
         lines.setdefault(", ".join(filter(None, others)), []).append(
             (settings[key], statistics.fmean(scores), spread)
         )
-    for label, points in lines.items():
+    for label, points in sorted(lines.items(), key=lambda line: (len(line[0]), line[0])):  # 5 before 10
         values, means, spreads = zip(*sorted(points), strict=True)
         axes.errorbar(values, means, spreads, marker="o", markersize=4, label=label)
     axes.set(xlabel=key, ylabel="BLEU", xscale="log" if key.endswith(("lr", "threshold")) else "linear")
+    low, high = axes.get_ylim()
+    axes.set_ylim(low - 0.1 * min(len(lines) - 1, 5) * (high - low), high)  # room for the legend
     if key.endswith("threshold"):
         axes.set_xticks(values, [f"{value:g}" for value in values], minor=False)
         axes.minorticks_off()

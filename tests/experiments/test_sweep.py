@@ -28,8 +28,9 @@ def test_every_shipped_sweep_names_real_settings_and_a_validation_metric(path):
     experiment, *fixed = sweep["command"][sweep["command"].index("train") + 1 : -1]
     assert sweep["metric"]["name"].startswith("valid/")
     for key, given in sweep["parameters"].items():
-        configs = [load_config(experiment, [*fixed, f"{key}={value}"]) for value in given["values"]]
-        assert len(set(map(repr, configs))) == len(given["values"])
+        values = given.get("values") or [given["value"]]
+        configs = [load_config(experiment, [*fixed, f"{key}={value}"]) for value in values]
+        assert len(set(map(repr, configs))) == len(values)
 
 
 def test_a_local_grid_shares_its_discriminator_and_skips_finished_trials(

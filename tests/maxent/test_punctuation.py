@@ -46,7 +46,7 @@ def test_every_mark_is_written_as_the_corpus_writes_it_and_the_words_stay_as_the
 
 
 def test_a_line_with_a_mark_or_with_no_known_word_is_left_alone(chinese):
-    lines = ["你好这是书。", "", "  ", "4711", "https://example.org", "…"]
+    lines = ["你好这是书。", "", "  ", "4711", "https://example.org", "我喜欢："]
     assert chinese.punctuate(lines) == lines
 
 
