@@ -56,7 +56,7 @@ sweep-lambda sweep-weights sweep-lr ablation: $(READY)
 -include translation.mk
 
 test: $(READY) ## Run every test, offline and on tiny models
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 smoke: $(READY) ## Train every preset on tiny data with a tiny model, offline
 	$(BIN)/pytest -m smoke

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 
 from restyle import api, rewrite, scoring, studies, translate
 from restyle_io.errors import UserError
+from restyle_io.memory import enough_memory
 from restyle_io.messages import say
 
 
@@ -71,7 +72,8 @@ def main(words: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     run, args = _parse(sys.argv[1:] if words is None else words)
     try:
-        run(args)
+        with enough_memory("Free some, or give it less at once."):
+            run(args)
     except BrokenPipeError:  # the reader, such as `head`, has what it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, OSError) as error:
