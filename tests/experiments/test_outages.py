@@ -28,9 +28,9 @@ from tests.loopback import WandbMock, serve
 @contextmanager
 def logged_in(folder, status):
     """A W&B server that works while `status()` is None."""
+    wandb.teardown()  # first, or the address of a service that has gone would be restored
     mock, environment = WandbMock(), dict(os.environ)
     with serve(lambda *request: (status(), b"") if status() else mock(*request)) as mock.address:
-        wandb.teardown()
         os.environ.update(
             WANDB_MODE="online", WANDB_BASE_URL=mock.address, WANDB_API_KEY="0" * 40, HOME=str(folder)
         )

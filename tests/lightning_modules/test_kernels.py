@@ -41,6 +41,7 @@ def test_the_widest_tile_is_right_with_its_instruction_spelt_out(tmp_path):
     program = """
 from unittest.mock import patch
 from llvmlite import ir
+import lightning_modules.compiled  # so that numba itself sees the real CPU
 with patch("numba.core.codegen.get_host_cpu_features", lambda: "+avx512vnni"):
     from lightning_modules import tile
 
