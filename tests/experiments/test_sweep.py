@@ -38,7 +38,9 @@ def test_a_local_grid_shares_its_discriminator_and_skips_finished_trials(
 ):
     monkeypatch.chdir(ROOT)
     sweep = Sweep(
-        str(write(tmp_path / "grid.yaml", GRID)), "style", [*toy_settings, f"run.dir={tmp_path / 'runs'}"]
+        str(write(tmp_path / "grid.yaml", GRID)),
+        "style",
+        [*toy_settings, "recipe=paper", f"run.dir={tmp_path / 'runs'}"],
     )
     runs = sweep.run_locally()
     assert [RunFolder(run).config().loss.forward_weight for run in runs] == [0.5, 0.9]
@@ -53,7 +55,7 @@ def test_the_real_agent_drives_two_trials_and_the_server_gets_their_configs_and_
     sweep = Sweep(
         str(write(tmp_path / "grid.yaml", GRID)),
         "style",
-        [*toy_settings, "wandb.samples=0", f"run.dir={tmp_path / 'runs'}"],
+        [*toy_settings, "recipe=paper", "wandb.samples=0", f"run.dir={tmp_path / 'runs'}"],
     )
     mock = WandbMock()
     with serve(mock) as mock.address:
