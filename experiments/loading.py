@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from difflib import get_close_matches
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -131,7 +132,8 @@ def _set(config: DictConfig, key: str, value: Any) -> None:
         node = node.get(group) if isinstance(node, DictConfig) else None
     if not isinstance(node, DictConfig) or leaf not in node.keys():  # noqa: SIM118 (`in` hides unset keys)
         known = flatten(OmegaConf.to_container(config))  # type: ignore[arg-type]
-        misplaced = next((name for name in known if name.endswith(f".{leaf}")), key)
+        alike = [name for name in known if name.endswith(f".{leaf}")]
+        misplaced = next(iter(get_close_matches(key, alike, cutoff=0)), key)
         raise UserError(f"Unknown setting {key}.{did_you_mean(misplaced, known)}")
     if isinstance(node[leaf], DictConfig | ListConfig) and isinstance(value, str):
         value = _parse_yaml(value, key)  # a sweep agent passes a nested parameter as one string

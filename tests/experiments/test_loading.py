@@ -10,6 +10,7 @@ from tests.toy import write
     [
         ("train.learning_rate=1", "Unknown setting train.learning_rate"),
         ("data.rot=x", "Did you mean data.root"),
+        ("trian.lr=1", "Did you mean train.lr"),
         ("beam=4", "Did you mean decode.beam"),
         ("seed.x=4", "Unknown setting seed.x"),
         ("train.lr", "Expected key=value"),
