@@ -12,7 +12,7 @@ from experiments.run_folder import RunFolder
 from scorers.bleu import sacre_bleu
 from scorers.judge import Judge
 
-STRENGTHS = (-1, 0, 0.5, 1.5, 3)
+STRENGTHS = (0, 0.5, 1, 1.5, 2, 3)
 
 
 def curve(run: RunFolder, lines: int) -> dict[float, tuple[float, float]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 SCRATCH = "scratch"
-UNTUNED = {"fidelity": 0.3, "length_penalty": 2.0, "coverage": 0.0, "strength": 0.0}
+UNTUNED = {"fidelity": 0.3, "length_penalty": 2.0, "coverage": 0.0, "strength": 0.0, "change_cost": 0.0}
 
 
 @dataclass
@@ -122,6 +122,8 @@ class DecodeConfig:
     """Above 0 presses for the style, below 0 keeps more of the input. None: 0, or 1.5 without pairs."""
     coverage: float | None = None
     """What a finished hypothesis pays for each letter of the input that it lacks. None: tuned."""
+    change_cost: float | None = None
+    """What it pays for each word that it adds or removes. None: 0, or 2 without pairs."""
     shortlist: int | None = 6000
     """Write only this many common tokens, and those of the input's words. None: the whole vocabulary."""
     precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"

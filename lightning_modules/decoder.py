@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +12,7 @@ import torch
 from datamodules.edits import apply_edits
 from lightning_modules.cache import Tokens
 from lightning_modules.config import DecodeConfig
-from lightning_modules.guard import letters_astray
+from lightning_modules.guard import letters_astray, words_changed
 from lightning_modules.hardware import batches_for, choose_device, decoding_precision, side_by_side
 from lightning_modules.int8 import quantise
 from lightning_modules.model_folder import StyleModel
@@ -21,8 +21,11 @@ from lightning_modules.shortlist import Shortlist
 from restyle_io.errors import UserError
 
 _DOUBT = 8.0  # the weight of -log P(style | output), for each unit of `decode.strength`
-_WIDER = 3.0  # likewise, what is added to `decode.prune`
-_MILD = 1.0  # log-odds; words that lean less are content rather than style, and are not pushed out
+_WIDER = 1.0  # likewise, what is added to `decode.prune`
+_PUSH = 1 / 3  # likewise, the share of its log-odds that a word of the input loses for leaning the wrong way
+_MILD = 1.0  # log-odds; words that lean less are content rather than style, and are left alone
+_STRONG = 2.5  # log-odds; words that lean more are drawn in no harder
+_EVERYDAY = 1500  # tokens; drawing in rarer words would add content
 _COINED, _MEDDLING = 3.0, 2.0  # nats: for each such word, and for changing a text that already has the style
 _HAS_STYLE = 1.0  # log-odds
 _WORD = re.compile(r"[^\W\d_]+")
@@ -50,6 +53,7 @@ class Decoder:
         common = model.common_tokens(config.shortlist)
         further = model.common_tokens(_SPELT_OUT)[len(common) :]
         self._shortlist = Shortlist(generator, model.subwords, common, precision == "int8", further)
+        self._markers = cache(self._find_markers)
 
     @classmethod
     def load(cls, folder: Path, config: DecodeConfig, device: str) -> Self:
@@ -89,18 +93,36 @@ class Decoder:
         found = {i: one for batch, many in results for i, one in zip(batch, many, strict=True)}
         return [found[i] for i in range(len(texts))]
 
-    def _pushes(self, text: str, style: int) -> dict[str, float]:
-        """What `decode.strength` adds to the logits of the input's words that lean away from the style."""
+    def _pushes(self, text: str, style: int) -> dict[int, float]:
+        """What `decode.strength` adds to logits: for the style's markers, against the input's other words."""
         strength, against = self.weights["strength"], self.model.leaning.against(text, style)
-        pushes = {word: -strength * max(0, odds - _MILD * (strength > 0)) for word, odds in against.items()}
-        cases = (str.title, str.upper) if self.model.habits.lowercase else ()  # which would be the same word
-        return {case(word): push for case in cases for word, push in pushes.items()} | pushes
+        if strength < 0:
+            return self._first_tokens({word: -strength * odds for word, odds in against.items()})
+        away = {word: -_PUSH * (odds - _MILD) for word, odds in against.items() if odds > _MILD}
+        pushes = self._markers(style) | self._first_tokens(away)
+        return {token: strength * push for token, push in pushes.items()}
+
+    def _find_markers(self, style: int) -> dict[int, float]:
+        """The everyday tokens that lean to the style, and how far."""
+        model = self.model
+        words = {token: model.subwords.decode([token]) for token in model.seen[:_EVERYDAY]}
+        odds = {token: model.leaning.of_word(word, style) for token, word in words.items() if word.isalpha()}
+        return {token: min(value, _STRONG) for token, value in odds.items() if value > _MILD}
+
+    def _first_tokens(self, words: dict[str, float]) -> dict[int, float]:
+        """In each form of a word, or one pushed out would come back in capitals or joined to another."""
+        cases = (str.title, str.upper, str) if self.model.habits.lowercase else (str,)
+        forms = {gap + case(word): words[word] for case in cases for word in words for gap in ("", " ")}
+        return dict(
+            zip([ids[0] for ids in self.model.subwords.encode(list(forms))], forms.values(), strict=True)
+        )
 
     def _cost(self, text: str, style: int, written: Tokens) -> float:
-        """What a hypothesis pays for losing letters, lacking the style, coining words and meddling."""
+        """What a hypothesis pays for its changes, for lacking the style, for coining words and meddling."""
         output, leaning = self.model.subwords.decode(written), self.model.leaning
         coverage, strength = self.weights["coverage"], max(0, self.weights["strength"])
         cost = coverage and coverage * letters_astray(text, output)
+        cost += self.weights["change_cost"] and self.weights["change_cost"] * words_changed(text, output)
         cost += strength and _DOUBT * strength * leaning.doubt(output, style)
         if self.config.protect or strength:
             # Garbling a word of the other style would hide it from the odds, so pressing harder costs more.

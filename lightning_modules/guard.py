@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import count
@@ -56,6 +56,15 @@ def unmask(output: str, behind: dict[str, str]) -> str:
 def letters_astray(text: str, output: str) -> float:
     """The letters of `text` that `output` lacks in that order, and a little for each one that it adds."""
     old, new = (re.sub(r"[\W_]", "", side.lower()) for side in (text, output))
-    kept = sum(block.size for block in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks())
-    unclosed = text[-1:] in ".?!" and output[-1:].isalnum()
+    kept, unclosed = _shared(old, new), text[-1:] in ".?!" and output[-1:].isalnum()
     return len(old) - kept + _ADDED_LETTER * (len(new) - kept) + _CLOSING_MARK * unclosed
+
+
+def words_changed(text: str, output: str) -> int:
+    """The words removed and the words added. A word replaced counts as both."""
+    old, new = text.split(), output.split()
+    return len(old) + len(new) - 2 * _shared(old, new)
+
+
+def _shared(old: Sequence[str], new: Sequence[str]) -> int:
+    return sum(block.size for block in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks())

@@ -42,11 +42,11 @@ class Shortlist:
         self._completions = lru_cache(10_000)(self._find_completions)
 
     def output_layer(
-        self, texts: Sequence[str], lexicon: Lexicon, fidelity: float, pushes: Sequence[dict[str, float]] = ()
+        self, texts: Sequence[str], lexicon: Lexicon, fidelity: float, pushes: Sequence[dict[int, float]] = ()
     ) -> OutputLayer:
         """Each logit gains `fidelity` times the log of its token's rate. Sentences share no extras.
 
-        `pushes` adds more, for each text, to the first tokens of some of its words.
+        `pushes` adds more, for each text, to some tokens.
         """
         lexicon = lexicon if fidelity else {}
         owns = own_tokens([without_words(text, lexicon) for text in texts], self._subwords)
@@ -59,8 +59,8 @@ class Shortlist:
         table[:, len(self._columns) :] = -np.inf
         for row, its in zip(table, rates, strict=True):
             row[[columns[token] for token in its]] = fidelity * np.log(list(its.values()))
-        for row, words in zip(table, pushes, strict=False):
-            for token, push in self._by_first_token(words).items():
+        for row, tokens in zip(table, pushes, strict=False):
+            for token, push in tokens.items():
                 if token in columns:
                     row[columns[token]] += push
         ids = torch.tensor(extra, dtype=torch.long, device=self._ids.device)
@@ -73,14 +73,6 @@ class Shortlist:
             return both
 
         return OutputLayer(torch.cat([self._ids, ids]), logits)
-
-    def _by_first_token(self, words: dict[str, float]) -> dict[int, float]:
-        """With a space before it and without, or a word pushed out would come back joined to another."""
-        forms = {form: value for word, value in words.items() for form in (word, f" {word}")}
-        return {
-            ids[0]: value
-            for ids, value in zip(self._subwords.encode(list(forms)), forms.values(), strict=True)
-        }
 
     def _rates(self, text: str, own: set[int], lexicon: Lexicon) -> dict[int, float]:
         rates = dict.fromkeys(own, 1.0)

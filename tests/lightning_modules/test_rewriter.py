@@ -10,7 +10,7 @@ from datamodules.habits import Habits
 from datamodules.spans import protected_spans
 from lightning_modules import decoder, rewriter
 from lightning_modules.config import DecodeConfig
-from lightning_modules.guard import letters_astray
+from lightning_modules.guard import letters_astray, words_changed
 from lightning_modules.model_folder import StyleModel
 from lightning_modules.search import Written, ranked
 from tests.lightning_modules.tiny import tiny_generator
@@ -20,7 +20,7 @@ from tests.lightning_modules.tiny import tiny_generator
 def scripted(monkeypatch):
     """A rewriter whose search answers `write(text)`, a list of outputs. One that ends in "..." ran away."""
 
-    def build(write, odds=None, strength=0, **habits):
+    def build(write, odds=None, strength=0, change_cost=0, **habits):
         generator, subwords = tiny_generator()
 
         def search(_, sources, *__):
@@ -33,7 +33,9 @@ def scripted(monkeypatch):
         monkeypatch.setattr(decoder, "search", search)
         model = StyleModel(generator, subwords, ["informal", "formal"], ["formal"], Habits(**habits))
         model.leaning.odds.update(odds or {})
-        return rewriter.Rewriter(decoder.Decoder(model, DecodeConfig(strength=strength)))
+        return rewriter.Rewriter(
+            decoder.Decoder(model, DecodeConfig(strength=strength, change_cost=change_cost))
+        )
 
     return build
 
@@ -92,6 +94,20 @@ def test_strength_prefers_an_output_that_has_the_style(scripted):
     assert [model(strength).rewrite(["bad"]) for strength in (0, 1)] == [["so bad"], ["so good"]]
     with pytest.raises(restyle.UserError, match="no word statistics"):
         scripted(lambda _: [], strength=1)
+
+
+def test_a_change_cost_prefers_the_smaller_edit(scripted):
+    assert words_changed("the soup was cold", "the soup is always hot") == 2 + 3
+    known = dict.fromkeys(["it", "is", "good"], 0)
+    models = (scripted(lambda _: ["it is good", "so good"], known, change_cost=cost) for cost in (0.3, 0.4))
+    assert [model.rewrite(["so bad"]) for model in models] == [["it is good"], ["so good"]]
+
+
+def test_strength_draws_in_a_marker_that_the_input_lacks(toy_run):
+    model = restyle.load(toy_run, "decode.strength=10", "decode.beam=1", "decode.fidelity=0")
+    model.model.leaning.odds = {"tomorrow": 5}
+    (written,), subwords = model.decoder.search(["we gonna c da car"], 1)[0], model.model.subwords
+    assert "tomorrow" in subwords.decode(written.tokens)
 
 
 def test_a_direction_that_was_not_trained_is_refused(scripted):
