@@ -34,14 +34,17 @@ class TokenisedCorpus:
         """All the real training text in a style."""
         return self.unlabeled[style] + self.outputs[style] if self.parallel else self.unlabeled[style]
 
-    def commonest(self, least: int = 1) -> list[int]:
-        """The ids of the tokens that occur at least `least` times, by frequency."""
-        text = self.sentences(0) + self.sentences(1) + self.noised.targets
-        counts = np.bincount(
-            np.fromiter(chain.from_iterable(text[:: 1 + len(text) // _MOST_COUNTED]), np.int32)
-        )
-        ranked = np.argsort(-counts, kind="stable")
-        return list(ranked[counts[ranked] >= least].tolist())
+    def supervised(self) -> list[Ids]:
+        """The real text that the generator learns to write. Beside pairs, unlabeled text would swamp it."""
+        sides = self.outputs if self.parallel else self.unlabeled
+        return sides[0] + sides[1] + self.noised.targets
+
+
+def commonest(text: Sequence[Ids], least: int = 1) -> list[int]:
+    """The ids of the tokens that occur at least `least` times, by frequency."""
+    counts = np.bincount(np.fromiter(chain.from_iterable(text[:: 1 + len(text) // _MOST_COUNTED]), np.int32))
+    ranked = np.argsort(-counts, kind="stable")
+    return list(ranked[counts[ranked] >= least].tolist())
 
 
 def tokenise(corpus: Corpus, made_up: MadeUp, subwords: Subwords, max_tokens: int) -> TokenisedCorpus:

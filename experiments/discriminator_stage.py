@@ -12,7 +12,7 @@ import torch
 from filelock import FileLock
 
 from datamodules.modules import DiscriminatorData
-from datamodules.tokenised import TokenisedCorpus
+from datamodules.tokenised import TokenisedCorpus, commonest
 from experiments import cluster
 from experiments.fitting import fit
 from experiments.run_folder import RunFolder
@@ -42,7 +42,7 @@ def frozen_discriminator(
 
     def train(checkpoint: Path) -> Record:
         torch.manual_seed(config.seed)
-        known = corpus.commonest(least=2)[: settings.vocabulary]
+        known = commonest(corpus.sentences(0) + corpus.sentences(1), least=2)[: settings.vocabulary]
         stage = DISCRIMINATORS[settings.kind](settings, known, model.generator.config["vocab_size"])
         data = DiscriminatorData(
             corpus, settings.batch_tokens, settings.epochs, settings.max_steps, config.seed

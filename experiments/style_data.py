@@ -9,7 +9,7 @@ from datamodules.leaning import Leaning
 from datamodules.lexicon import learn_lexicon
 from datamodules.made_up import make_up
 from datamodules.subwords import Subwords
-from datamodules.tokenised import TokenisedCorpus, tokenise
+from datamodules.tokenised import TokenisedCorpus, commonest, tokenise
 from experiments.style_config import StyleExperiment
 from lightning_modules.generator import Generator
 from lightning_modules.model_folder import StyleModel
@@ -40,7 +40,7 @@ def prepare(
         styles,
         writes,
         habits=observe(corpus, [len(ids) for ids in tokenised.inputs[1]]),
-        seen=tokenised.commonest(),
+        seen=commonest(tokenised.supervised()),
         lexicons=[learn_lexicon(sides[1 - s], sides[s], subwords) for s in (0, 1)],
         edits=[
             usual_edits(learn_edits(sides[1 - s], sides[s])) if styles[s] in writes else {} for s in (0, 1)
