@@ -1,6 +1,6 @@
 """A back-off n-gram model as a deterministic automaton, over tuples or over words."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -99,14 +99,6 @@ def step_range(model: NgramModel, state: int, first: int, steps: np.ndarray) -> 
 @inlined
 def start_state(model: NgramModel) -> int:
     return model.arcs[BOS]["next"]
-
-
-def sentence_cost(model: NgramModel, tokens: Iterable[int]) -> float:
-    total, state = 0.0, start_state(model)
-    for token in (*tokens, EOS):
-        cost, state = step(model, state, token)
-        total += cost
-    return total
 
 
 def sentence_costs(model: NgramModel, sentences: Ragged) -> np.ndarray:

@@ -8,10 +8,10 @@ import pytest
 from fst.arpa import read_arpa, write_arpa
 from fst.arrays import BOS, EOS, UNK, Ragged, Vocabulary
 from fst.kneser_ney import estimate
-from fst.ngram import ARC, ngrams, sentence_cost, start_state, step, step_range
+from fst.ngram import ARC, ngrams, start_state, step, step_range
 from restyle_io.errors import UserError
 from restyle_io.lines import read_lines
-from tests.fst.toy import SIZE, random_lm, sentence
+from tests.fst.toy import SIZE, random_lm, sentence, sentence_cost
 
 HERE = Path(__file__).parent
 PRUNED = """\\data\\

@@ -6,11 +6,11 @@ import pytest
 
 from fst import draw
 from fst.arrays import Ragged
-from fst.ngram import sentence_cost, uniform
+from fst.ngram import uniform
 from fst.permutations import CONSTRAINTS, REACH, explore
 from fst.problems import Settings, bags
 from fst.search import search
-from tests.fst.toy import orders, random_lm, sentence
+from tests.fst.toy import orders, random_lm, sentence, sentence_cost
 
 
 @pytest.mark.parametrize("constraint", CONSTRAINTS)

@@ -10,7 +10,7 @@ from fst.compose import compose
 from fst.config import Decoding
 from fst.decode import decode
 from fst.kneser_ney import estimate
-from fst.ngram import sentence_cost, start_state, step, uniform
+from fst.ngram import start_state, step, uniform
 from fst.openfst import to_openfst
 from fst.permutations import CONSTRAINTS
 from fst.problems import Preferences, Settings, bags
@@ -25,6 +25,7 @@ from tests.fst.toy import (
     random_lm,
     random_transducer,
     sentence,
+    sentence_cost,
     source_of,
 )
 

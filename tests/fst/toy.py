@@ -10,6 +10,7 @@ from fst import transducer
 from fst.arrays import MARKERS, Ragged
 from fst.compose import Source
 from fst.kneser_ney import estimate
+from fst.ngram import sentence_costs
 from fst.problems import bags
 
 FIRST = len(MARKERS)
@@ -77,3 +78,7 @@ def cheapest(pairs):
     for output, cost in pairs:
         costs[tuple(output)] = min(cost, costs.get(tuple(output), math.inf))
     return costs
+
+
+def sentence_cost(model, tokens):
+    return sentence_costs(model, Ragged.of([tokens]))[0]
