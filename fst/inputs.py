@@ -45,10 +45,8 @@ def from_lines(lines: Iterable[str], tokenizer: Tokenizer) -> Inputs:
     # Spellings of one word must share its id, or a tag that comes twice would not be known as the same.
     folded: dict[str, int] = {}
     ids = np.array([folded.setdefault(fold(token), len(folded)) for token in numbers], np.int32)
-    acceptors, first_piece = (
-        bags(Ragged(ids[sentences.values], sentences.offsets)),
-        offsets_of(list(map(len, split))),
-    )
+    acceptors = bags(Ragged(ids[sentences.values], sentences.offsets))
+    first_piece = offsets_of(list(map(len, split)))
     return Inputs(acceptors, list(folded), spaced, first_piece.tolist(), are_lattices=False)
 
 

@@ -2,15 +2,14 @@
 
 import heapq
 
-import numba
 import numpy as np
 
-from fst.arrays import NONE
+from fst.arrays import NONE, allocating
 
 _START = 0
 
 
-@numba.njit(cache=True, nogil=True)
+@allocating
 def best_paths(
     hypotheses: np.ndarray, goal: int, options: np.ndarray, words: np.ndarray, count: int
 ) -> list[tuple[float, list[int]]]:
@@ -45,7 +44,7 @@ def best_paths(
     return paths
 
 
-@numba.njit(cache=True, nogil=True)
+@allocating
 def _prepend(option: np.void, words: np.ndarray, output: int) -> int:
     """The 64-bit hash of an output with this option's words before it."""
     for position in range(option["last_word"] - 1, option["first_word"] - 1, -1):
@@ -53,7 +52,7 @@ def _prepend(option: np.void, words: np.ndarray, output: int) -> int:
     return output
 
 
-@numba.njit(cache=True, nogil=True)
+@allocating
 def _spell(endings: list[tuple[np.int64, int]], ending: int) -> list[int]:
     path = []
     while ending != 0:

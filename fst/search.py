@@ -6,10 +6,9 @@ target language model. Every decoding formula is this search with some of the th
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
-from fst.arrays import EOS, NONE, THREADS, Ragged, in_parallel, inlined, kernel, offsets_of
+from fst.arrays import EOS, NONE, THREADS, Ragged, allocating, in_parallel, inlined, kernel, offsets_of
 from fst.nbest import best_paths
 from fst.ngram import ARC, MEMO, NgramModel, remembered_step, start_state, step, step_range
 from fst.permutations import REACH, cover, horizon, permits
@@ -64,7 +63,7 @@ def search(problems: Problems, tuples: NgramModel, words: NgramModel, settings: 
     return Paths(problem, cost, Ragged(options, offsets_of(lengths)))
 
 
-@numba.njit(cache=True, nogil=True)
+@allocating
 def _solve(problems: Problems, first: int, last: int, scorer: _Scorer) -> tuple[np.ndarray, ...]:
     settings = scorer.settings
     owners = []
@@ -90,7 +89,7 @@ def _solve(problems: Problems, first: int, last: int, scorer: _Scorer) -> tuple[
     return np.array(owners), np.array(costs), np.array(lengths), np.array(taken)
 
 
-@numba.njit(cache=True, nogil=True)
+@allocating
 def _prepare(problems: Problems, index: int, deletes: bool) -> _Problem:
     length, first, last = problems.lengths[index], problems.offsets[index], problems.offsets[index + 1]
     options, (rows, columns, scores) = problems.options[first:last], problems.preferences

@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
-from fst.arrays import NONE, inlined
+from fst.arrays import NONE, allocating, inlined
 
 HYPOTHESIS = np.dtype(
     [
@@ -42,7 +41,7 @@ class Stacks(NamedTuple):
     ranked: np.ndarray
 
 
-@numba.njit(cache=True, nogil=True)
+@allocating
 def allocate(capacity: int, length: int, beam: int) -> Stacks:
     """`capacity` is a power of two."""
     return Stacks(

@@ -40,9 +40,8 @@ def load(folder: Path, given: Mapping[str, Any]) -> tuple[System, Decoding]:
         description, languages, lm = read_description(folder)
         decoding = _decoding([Decoding(**fields) for fields in description["tuned"]], given)
         side = decoding.permutes_source
-        return System(
-            languages, lm, {side: read_arrays(folder / TRANSDUCER_FILES[side], Transducer)}
-        ), decoding
+        transducer = read_arrays(folder / TRANSDUCER_FILES[side], Transducer)
+        return System(languages, lm, {side: transducer}), decoding
 
 
 def describe(system: TextSystem, folder: Path, **more: Any) -> None:

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse import coo_array, csc_array, csr_array
 
 from fst.arrays import THREADS, Ragged, in_parallel
-from maxent.solver import Design, solve
+from maxent.groups import Design
+from maxent.solver import solve
 
 TOLERANCE = 3e-3
 

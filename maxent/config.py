@@ -89,13 +89,8 @@ _EVERY = {"target_jump": 0.03, "constraint": "local", "asr_weight": 1.0}
 _TUPLES = _EVERY | {"target_window": 16, "beam": 20, "target_beam": 6, "candidates": 48}
 STARTS: dict[str, dict[str, Any]] = {
     "seq-maxent": _TUPLES
-    | {
-        "seq_weight": 1.5,
-        "lexical_weight": 0.2,
-        "order_weight": 1.1,
-        "lm_weight": 0.45,
-        "class_lm_weight": 0.35,
-    }
+    | {"seq_weight": 1.5, "lexical_weight": 0.2}
+    | {"order_weight": 1.1, "lm_weight": 0.45, "class_lm_weight": 0.35}
     | {"length_penalty": -3.5, "insertion_penalty": 2.9, "empty_penalty": 2.3, "repeat_penalty": 0.8},
     "bow-maxent": _EVERY
     | {"bag_weight": 1.1, "lm_weight": 0.45, "class_lm_weight": 0.38, "deletion_penalty": 3.7}

@@ -94,10 +94,8 @@ def _traits(sources: Ragged, classes: WordClasses, items: Items) -> dict[str, np
 
 
 def _hash(sources: Ragged, classes: WordClasses, items: Items) -> _Hashed:
-    traits, halves = (
-        _traits(sources, classes, items),
-        np.empty((2, len(items.words), len(_RELATIONS)), np.uint32),
-    )
+    traits = _traits(sources, classes, items)
+    halves = np.empty((2, len(items.words), len(_RELATIONS)), np.uint32)
     for side, templates in enumerate(_HALVES):
         for number, names in enumerate(templates):
             halves[side, :, number] = (
@@ -136,9 +134,8 @@ def in_source_order(sources: Ragged, targets: Ragged, anchors: Ragged) -> tuple[
     tuples = sources.offsets[anchors.owners] + anchors.values
     order = np.argsort(tuples, kind="stable")
     slots = np.searchsorted(tuples[order], tuples[order], "right") - 1 - np.arange(len(order))
-    return Items(targets.values[order], tuples[order], slots), np.argsort(order) - targets.offsets[
-        anchors.owners
-    ]
+    places = np.argsort(order) - targets.offsets[anchors.owners]
+    return Items(targets.values[order], tuples[order], slots), places
 
 
 @inlined

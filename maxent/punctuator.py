@@ -64,10 +64,8 @@ class Punctuator:
         guess = self.model.predict(Ragged.of(self.vocabulary.encode(words) for words, _ in stripped))
         scores: dict[str, float] = {}
         for number, name in enumerate(CLASSES):
-            right, scores[f"{name}/count"] = (
-                np.sum((truth == guess)[truth == number]),
-                int(np.sum(truth == number)),
-            )
+            right = np.sum((truth == guess)[truth == number])
+            scores[f"{name}/count"] = int(np.sum(truth == number))
             for measure, classes in (("precision", guess), ("recall", truth)):
                 if total := np.sum(classes == number):
                     scores[f"{name}/{measure}"] = float(100 * right / total)
@@ -75,10 +73,8 @@ class Punctuator:
 
     def _marks(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
         """What to write after each spaced token. Any punctuation, or no known word, rules a sentence out."""
-        marks, folded = (
-            [[""] * len(tokens) for tokens in sentences],
-            [list(map(fold, row)) for row in sentences],
-        )
+        marks = [[""] * len(tokens) for tokens in sentences]
+        folded = [list(map(fold, row)) for row in sentences]
         rows = [
             row
             for row, tokens in enumerate(folded)

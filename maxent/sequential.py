@@ -60,10 +60,8 @@ def train_sequential(
 ) -> SequentialModel:
     """`labels[k]` is each source token's tuple in bilanguage k."""
     by_word, token_weights = np.argsort(sources.values, kind="stable"), weights[sources.owners]
-    starts, counts = (
-        np.searchsorted(sources.values[by_word], np.arange(len(first_tuple))),
-        np.diff(first_tuple),
-    )
+    starts = np.searchsorted(sources.values[by_word], np.arange(len(first_tuple)))
+    counts = np.diff(first_tuple)
 
     def train(word: int) -> Classifiers:
         positions, count = by_word[starts[word] : starts[word + 1]], counts[word]

@@ -66,6 +66,5 @@ def load(folder: Path, given: Mapping[str, Any]) -> tuple[MaxentSystem, LogLinea
         parts: dict[str, Any] = {
             name: store.read_arrays(folder / f"{name}.npz", _PARTS[name]) for name in description["parts"]
         }
-        return MaxentSystem(languages, lm, Models(**parts)), LogLinear(**description["tuned"])._replace(
-            **given
-        )
+        weights = LogLinear(**description["tuned"])._replace(**given)
+        return MaxentSystem(languages, lm, Models(**parts)), weights

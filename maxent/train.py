@@ -43,12 +43,10 @@ def train(
     stage: Stage,
     lm: NgramModel | None = None,
 ) -> MaxentSystem:
-    sources, targets, weights, size = (
-        bitext.sources,
-        bitext.targets,
-        bitext.weights,
-        len(languages.target_words),
-    )
+    sources = bitext.sources
+    targets = bitext.targets
+    weights = bitext.weights
+    size = len(languages.target_words)
     classes = WordClasses(
         cluster(sources, len(languages.source_words), config.word_classes),
         cluster(targets.followed_by(bitext.monolingual), size, config.word_classes),

@@ -6,12 +6,11 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from maxent.config import LogLinear
 from maxent.decode import ORDER_FEATURES
 from maxent.models import Scored
+from maxent.risk import centred, first_rows, least_risk, posterior
 
 Statistics = Callable[[int, tuple[int, ...]], list[int]]
 """sacreBLEU's for a sentence's candidate: its length, the reference's, then matches and totals by order."""
@@ -20,7 +19,6 @@ Bleu = Callable[[np.ndarray], float]
 
 NBEST = 30
 _ROUNDS, _LONGEST_CLIMB = 3, 4
-_SHARPNESS = 4.0
 _NUDGES = np.array(sorted(np.linspace(-3, 3, 61), key=abs))
 _LEAST = {"order_weight": 0.02, "tuple_weight": 0.02}  # at 0 these features are not computed
 # A list shows only what lies near its own settings, so tuning first looks at other lengths and at less
@@ -52,7 +50,7 @@ class _Pool:
         keys = list(zip(found.owner.tolist(), map(tuple, found.words.rows()), strict=True))
         self._features.update(zip(keys, np.column_stack(list(found.features.values())), strict=True))
         self._scores[weights] = self._bleu(
-            np.sum([self._statistics(*keys[row]) for row in _firsts(found.owner)], 0)
+            np.sum([self._statistics(*keys[row]) for row in first_rows(found.owner)], 0)
         )
 
     @property
@@ -116,7 +114,7 @@ def _refit(pool: _Pool, weights: LogLinear, free: Collection[str]) -> LogLinear:
     if all(name in free for name in names):
         # Risk falls as all the weights grow together, but that would only make pruning harsher.
         before, after = (
-            _centred(owners, np.einsum("cf,f", features, w)).std() + 1e-6 for w in (now, refitted)
+            centred(owners, np.einsum("cf,f", features, w)).std() + 1e-6 for w in (now, refitted)
         )
         refitted *= before / after
     values = dict(zip(names, refitted, strict=True))
@@ -139,59 +137,8 @@ def _insertion(
     lengths, early = features[:, names.index("length_penalty")], ~np.isin(names, ORDER_FEATURES)
 
     def length(weights: np.ndarray, penalty: float = 0.0) -> float:
-        return np.sum(_chances(owners, np.einsum("cf,f", features, weights) + penalty * lengths) * lengths)
+        return np.sum(posterior(owners, np.einsum("cf,f", features, weights) + penalty * lengths) * lengths)
 
     wanted = length(old * early, penalty) + length(new) - length(old)
     penalties = penalty + _NUDGES
     return penalties[np.argmin([abs(length(new * early, trial) - wanted) for trial in penalties])]
-
-
-def _chances(owners: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    firsts = _firsts(owners)
-    chances = np.exp(_SHARPNESS * (np.minimum.reduceat(costs, firsts)[owners] - costs))
-    return chances / np.add.reduceat(chances, firsts)[owners]
-
-
-def _firsts(owners: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(np.diff(owners, prepend=-1))
-
-
-def _centred(owners: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Less the mean of each one's list."""
-    return values - (np.bincount(owners, values) / np.bincount(owners))[owners]
-
-
-def least_risk(
-    owners: np.ndarray,
-    features: np.ndarray,
-    counts: np.ndarray,
-    now: np.ndarray,
-    bounds: list[Any],
-) -> np.ndarray:
-    """The weights with the best BLEU of the expected counts. Few sentences keep them near `now`."""
-    firsts = _firsts(owners)
-    features = np.column_stack([_centred(owners, column) for column in features.T])
-    # A move is charged for how far it shifts the candidates' costs against each other.
-    pull = np.einsum("cf,cg", features, features) / len(features) / len(firsts)
-
-    # einsum stays off BLAS, whose sums depend on its number of threads.
-    def risk(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        chances = _chances(owners, np.einsum("cf,f", features, weights))
-        value, slope = _log_bleu(np.einsum("c,cs", chances, counts))
-        gains = np.einsum("cs,s", counts, slope)
-        gains -= np.add.reduceat(chances * gains, firsts)[owners]
-        gradient = _SHARPNESS * np.einsum("c,cf", chances * gains, features)
-        drift = weights - now
-        return drift @ pull @ drift - value, 2 * pull @ drift + gradient
-
-    return minimize(risk, now, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60}).x
-
-
-def _log_bleu(sums: np.ndarray) -> tuple[float, np.ndarray]:
-    """With the corner of the brevity penalty rounded, and its gradient."""
-    (length, wanted), counts = sums[:2] + 0.1, sums[2:] + 0.1
-    signs, shortfall = np.repeat([0.25, -0.25], 4), 100 * (wanted / length - 1)
-    brevity = expit(shortfall) * np.array([wanted / length**2, -1 / length])
-    return signs @ np.log(counts) - np.logaddexp(0, shortfall) / 100, np.concatenate(
-        (brevity, signs / counts)
-    )

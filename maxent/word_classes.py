@@ -27,10 +27,8 @@ def cluster(sentences: Ragged, size: int, count: int) -> np.ndarray:
     bigrams = csr_array((np.ones(len(pairs[0])), pairs), (size, size))
     bigrams.setdiag(0)  # a word that follows itself would move both ends of a bigram at once
     counts = np.bincount(word[word > UNK])
-    ranked, classes = (
-        np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)],
-        np.minimum(range(size), UNK),
-    )
+    ranked = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    classes = np.minimum(range(size), UNK)
     classes[ranked] = len(MARKERS) + np.arange(len(ranked)) % count
     members = csr_array((np.ones(size), (np.arange(size), classes)), (size, len(MARKERS) + count))
     joint = np.ascontiguousarray((members.T @ bigrams @ members).toarray())

@@ -36,11 +36,9 @@ class Judge:
         vectorizer = _vectorizer(lowercase, min_df=1 if len(text) < _FEW_SENTENCES else 2)
         model = LogisticRegression(C=10, solver="liblinear", class_weight="balanced", random_state=0)
         model.fit(vectorizer.fit_transform(text), [0] * len(sides[0]) + [1] * len(sides[1]))
-        terms, idf, weights = (
-            vectorizer.get_feature_names_out(),
-            vectorizer.idf_.round(4),
-            model.coef_[0].round(4),
-        )
+        terms = vectorizer.get_feature_names_out()
+        idf = vectorizer.idf_.round(4)
+        weights = model.coef_[0].round(4)
         return cls(
             list(styles),
             lowercase,

@@ -33,11 +33,9 @@ def test_a_sentences_score_does_not_depend_on_its_batch(kind):
 
 @both_kinds
 def test_a_saved_discriminator_comes_back_frozen_and_only_for_its_own_task(kind, tmp_path):
-    discriminator, text, path = (
-        tiny_discriminator(kind),
-        Text.of(random_sentences(3), CPU),
-        tmp_path / "saved",
-    )
+    discriminator = tiny_discriminator(kind)
+    text = Text.of(random_sentences(3), CPU)
+    path = tmp_path / "saved"
     discriminator.save(path, "this task")
     loaded = load_discriminator(path, kind, "this task").train()
     assert torch.equal(loaded(text), discriminator(text))

@@ -8,8 +8,8 @@ from fst.arrays import Ragged
 from fst.problems import Preferences
 from maxent.bag import train_bag
 from maxent.ordering import _slopes, in_source_order, train_order
+from maxent.risk import least_risk
 from maxent.sequential import train_sequential
-from maxent.tune import least_risk
 from maxent.word_classes import WordClasses, cluster
 from tests.fst.toy import order_cost
 
@@ -37,10 +37,8 @@ def test_the_bag_needs_no_alignment_and_holds_a_word_twice():
 @pytest.mark.parametrize(("reach", "sees"), [(3, False), (4, True)])
 def test_the_sequential_model_sees_d_words_each_side_and_no_more(reach, sees):
     """Word 3 takes tuple 3 or 4, by the word that stands four places on."""
-    sources, first_tuple = (
-        Ragged.of([[3, 4, 4, 4, 5], [3, 4, 4, 4, 6]] * 20),
-        np.array([0, 1, 2, 3, 5, 6, 7, 8]),
-    )
+    sources = Ragged.of([[3, 4, 4, 4, 5], [3, 4, 4, 4, 6]] * 20)
+    first_tuple = np.array([0, 1, 2, 3, 5, 6, 7, 8])
     labels = np.array([[3, 5, 5, 5, 6, 4, 5, 5, 5, 7] * 20])
     model = train_sequential(sources, np.ones(40), labels, first_tuple, ONE_CLASS, reach, 2)
     chances = np.exp(-model.costs(sources, ONE_CLASS, np.array([0, 0, 5, 5]), np.array([3, 4, 3, 4])))
@@ -57,10 +55,8 @@ def test_words_that_stand_in_like_places_share_a_class():
 def test_the_order_models_gradient_is_that_of_its_likelihood():
     scores, order = np.random.default_rng(0).normal(size=(4, 4, 2)), [2, 0, 3, 1]
     assert sum(np.exp(-order_cost(scores, way)) for way in permutations(range(4))) == pytest.approx(1)
-    slopes, preferences = (
-        np.empty((16, 2), np.float32),
-        Preferences(4 * np.arange(4), np.arange(4), scores.reshape(-1, 2).astype(np.float32)),
-    )
+    slopes = np.empty((16, 2), np.float32)
+    preferences = Preferences(4 * np.arange(4), np.arange(4), scores.reshape(-1, 2).astype(np.float32))
     _slopes(preferences, np.array(order), slopes, np.empty(4))
     steps = 1e-6 * np.eye(32).reshape(32, 4, 4, 2)
     numeric = [(order_cost(scores + step, order) - order_cost(scores, order)) / 1e-6 for step in steps]
@@ -72,10 +68,8 @@ def test_word_order_is_learnt_from_a_particle_in_the_source():
     rows = [(a, 9 + index % 2, b) for index, (a, b) in enumerate(random_sentences(400, 2))]
     anchors = [(2, 0) if particle == 9 else (0, 2) for _, particle, _ in rows]
     targets = [[row[place] for place in places] for row, places in zip(rows, anchors, strict=True)]
-    corpus, classes = (
-        [Ragged.of(side) for side in (rows, targets, anchors)],
-        WordClasses(ONE_CLASS, ONE_CLASS),
-    )
+    corpus = [Ragged.of(side) for side in (rows, targets, anchors)]
+    classes = WordClasses(ONE_CLASS, ONE_CLASS)
     model = train_order(*corpus, classes, seed=1)
     preferences = model.preferences(corpus[0], classes, in_source_order(*corpus)[0])
     swapped, kept = (

@@ -36,10 +36,8 @@ def test_a_score_that_lacks_its_material_says_which():
 def test_a_saved_judge_tells_the_styles_apart_and_a_blank_line_is_in_neither(tmp_path):
     Judge.train(["informal", "formal"], list(zip(*toy_pairs()[:200], strict=True))).save(tmp_path / "judge")
     judge, (informal, formal) = Judge.load(tmp_path / "judge"), toy_pairs()[500]
-    lines, wanted = (
-        [informal, formal, formal, "", ""],
-        ["informal", "formal", "informal", "formal", "informal"],
-    )
+    lines = [informal, formal, formal, "", ""]
+    wanted = ["informal", "formal", "informal", "formal", "informal"]
     assert judge.accuracy(lines, wanted).statistics[:, 0].tolist() == [1, 1, 0, 0, 0]
 
 
@@ -62,10 +60,8 @@ def test_perplexity_is_the_language_models_own_loss_per_token(tiny_gpt2):
     lines, nats, tokens = ["We will see it.", "u", "dey gotta fix da car asap"], 0, 0
     for line in lines:
         ids = torch.tensor([[tokenizer.bos_token_id, *tokenizer(line).input_ids]])
-        nats, tokens = (
-            nats + model(ids, labels=ids).loss.item() * (ids.shape[1] - 1),
-            tokens + ids.shape[1] - 1,
-        )
+        nats = nats + model(ids, labels=ids).loss.item() * (ids.shape[1] - 1)
+        tokens = tokens + ids.shape[1] - 1
     assert perplexity(lines, str(tiny_gpt2)).value == pytest.approx(exp(nats / tokens), rel=1e-4)
     assert perplexity(["", "~" * 200], str(tiny_gpt2)).statistics[:, 1].tolist() == [1, 201]
 
