@@ -7,10 +7,8 @@ from itertools import cycle, islice
 
 from datamodules.corpus import Corpus
 from datamodules.leaning import Leaning
-from datamodules.markers import swap_markers
 from datamodules.noise import Noise, nearest
 
-_SWAPPED = 12_000  # pairs a style
 _CLEAR = 1.0  # the log-odds of its style at which a sentence is worth translating back
 _MOST_COPIES = 3  # of a pair's target, each under other noise
 
@@ -35,7 +33,7 @@ def make_up(corpus: Corpus, leaning: Leaning, noised: int, back_translated: int,
             text for text in _sample(side, back_translated, rng) if leaning.of_text(text, style) > _CLEAR
         ]
         originals.append(clear[: back_translated // 2])
-    return MadeUp(swap_markers(corpus.unlabeled, leaning, _SWAPPED, seed), originals=originals)
+    return MadeUp(originals=originals)
 
 
 def _noised(corpus: Corpus, count: int, rng: random.Random) -> Sides:

@@ -12,6 +12,7 @@ from datamodules.tokenised import TokenisedCorpus
 
 _VALIDATION_TOKENS = 1000
 _FEWEST_STEPS = 100
+_MADE_UP_EPOCH = 50_000  # tokens at most; fresh made-up pairs teach more than another pass over all of them
 # The stretch of training over which each kind of batch is spread, with parallel text and without. Real pairs
 # have the last word, and back-translation waits until the generator can write the other style.
 _SPANS = {
@@ -111,7 +112,8 @@ class JointData(LightningDataModule):
             for s in (0, 1)
         ]
         self._unlabeled = _BothStyles(sides, batch_tokens, (seed, 2))
-        sizes = {"pairs": steps or _steps_for(epochs, self._pairs[1].steps_per_epoch)}
+        longest = math.inf if corpus.parallel else _MADE_UP_EPOCH / batch_tokens
+        sizes = {"pairs": steps or _steps_for(epochs, min(self._pairs[1].steps_per_epoch, longest))}
         if corpus.noised.sources:
             self._noised = _pair_epochs(corpus.noised.sources, corpus.noised.targets, batch_tokens, (seed, 3))
             sizes["noised"] = self._noised.steps_per_epoch

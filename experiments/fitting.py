@@ -6,6 +6,7 @@ import signal
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
 
@@ -66,6 +67,10 @@ def fit(supervisor: Supervisor, data: DiscriminatorData | JointData, together: b
         ):
             trainer.fit(supervisor.stage, data, ckpt_path=checkpoint)
     return supervisor.record
+
+
+def saved_step(checkpoint: Path) -> int:
+    return int(_Checkpoints().load_checkpoint(checkpoint)["global_step"]) if checkpoint.exists() else 0
 
 
 class _Checkpoints(TorchCheckpointIO):

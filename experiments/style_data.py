@@ -11,6 +11,8 @@ from datamodules.made_up import make_up
 from datamodules.subwords import Subwords
 from datamodules.tokenised import TokenisedCorpus, commonest, tokenise
 from experiments.style_config import StyleExperiment
+from experiments.swapping.pairs import swapped_pairs
+from lightning_modules.fluency import Fluency
 from lightning_modules.generator import Generator
 from lightning_modules.model_folder import StyleModel
 from restyle_io.memory import no_collection
@@ -29,7 +31,9 @@ def prepare(
         [s[:: 1 + len(s) // _COUNTED[parallel]] for s in (sides if parallel else corpus.unlabeled)]
     )
     made_up = make_up(corpus, leaning, config.train.noised, config.train.back_translated, config.seed)
-    if parallel and not (loss.disc_weight or loss.cycle_weight):
+    if not parallel:
+        made_up.swapped = swapped_pairs(corpus.unlabeled, leaning, config.seed)
+    elif not (loss.disc_weight or loss.cycle_weight):
         corpus = replace(corpus, unlabeled=([], []))  # nothing else trains on it
     # Half the positions leaves room for an output longer than its input.
     tokenised = tokenise(corpus, made_up, subwords, min(config.data.max_tokens, generator.longest // 2))
@@ -46,5 +50,6 @@ def prepare(
             usual_edits(learn_edits(sides[1 - s], sides[s])) if styles[s] in writes else {} for s in (0, 1)
         ],
         leaning=leaning,
+        fluency=None if parallel else Fluency.learn(tokenised.unlabeled, generator.config["vocab_size"]),
     )
     return model, tokenised

@@ -15,7 +15,7 @@ from datamodules.modules import JointData
 from datamodules.tokenised import TokenisedCorpus
 from experiments import cluster
 from experiments.discriminator_stage import frozen_discriminator
-from experiments.fitting import fit
+from experiments.fitting import fit, saved_step
 from experiments.run_folder import Metrics, RunFolder
 from experiments.stages import Record, checkpoint_file, read_record, run_once
 from experiments.style_config import StyleExperiment
@@ -115,16 +115,20 @@ def _train_generator(
         return model.leaning.of_text(model.subwords.decode(sentence), style) > 0
 
     stage = JointTraining(model.generator, discriminator, loss, train, common, has_style)
-    data = JointData(
+    batches = partial(
+        JointData,
         corpus,
         batch_tokens=train.batch_tokens,
         epochs=train.epochs,
-        steps=train.steps,
         reverse_share=train.reverse_share if loss.forward_weight < 1 else 0,
         unlabeled_every=train.unlabeled_every if loss.disc_weight or loss.cycle_weight else None,
         on_parallel=loss.on_parallel,
         seed=config.seed,
     )
+    data, checkpoint = batches(steps=train.steps), checkpoint_file(folder.checkpoints, "generator")
+    # Made-up pairs are not saved, so a stopped run may have begun with more steps than they now come to.
+    if not corpus.parallel and (done := saved_step(checkpoint)) > data.steps:
+        data = batches(steps=done + 1)
 
     def watch() -> dict[str, float]:
         """Greedy BLEU and copy rate on a few validation sentences, for the curves."""
@@ -145,4 +149,4 @@ def _train_generator(
     if cluster.is_first():
         run_once(folder.checkpoints, "generator", run)
     else:
-        run(checkpoint_file(folder.checkpoints, "generator"))
+        run(checkpoint)

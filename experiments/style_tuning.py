@@ -20,7 +20,7 @@ _TRIED = {
     "coverage": (0.0, 0.2, 0.5),
 }
 # With no references there is nothing to tune by. These were chosen on Yelp's development sentences.
-_WITHOUT_PAIRS = {"strength": 1.5, "length_penalty": 0.0, "change_cost": 2.0}
+_WITHOUT_PAIRS = {"strength": 1.75, "length_penalty": 0.0, "change_cost": 2.5}
 _MOST, _FEWEST = 400, 50  # sentences; on fewer, the choice would be noise
 _WORTHWHILE = 0.1  # BLEU
 

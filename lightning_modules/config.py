@@ -65,7 +65,7 @@ class LossConfig:
 @dataclass
 class TrainConfig:
     epochs: float = 3.5
-    """Passes over the training pairs; a small corpus gets more, to make 100 steps."""
+    """Passes over the pairs, or with none, over 50,000 made-up tokens. There are at least 100 steps."""
     steps: int | None = None
     """Optimiser steps, in place of `epochs`."""
     max_minutes: float | None = None
@@ -119,11 +119,11 @@ class DecodeConfig:
     fidelity: float | None = None
     """How much to favour tokens that the input's words led to in the training pairs. None: tuned."""
     strength: float | None = None
-    """Above 0 presses for the style, below 0 keeps more of the input. None: 0, or 1.5 without pairs."""
+    """Above 0 presses for the style, below 0 keeps more of the input. None: 0, or 1.75 without pairs."""
     coverage: float | None = None
     """What a finished hypothesis pays for each letter of the input that it lacks. None: tuned."""
     change_cost: float | None = None
-    """What it pays for each word that it adds or removes. None: 0, or 2 without pairs."""
+    """What it pays for each word that it adds or removes. None: 0, or 2.5 without pairs."""
     shortlist: int | None = 6000
     """Write only this many common tokens, and those of the input's words. None: the whole vocabulary."""
     precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"

@@ -20,12 +20,13 @@ from lightning_modules.search import Written, ranked, search
 from lightning_modules.shortlist import Shortlist
 from restyle_io.errors import UserError
 
-_DOUBT = 8.0  # the weight of -log P(style | output), for each unit of `decode.strength`
+_DOUBT = 4.0  # the weight of -log P(style | output), for each unit of `decode.strength`
 _WIDER = 1.0  # likewise, what is added to `decode.prune`
 _PUSH = 1 / 3  # likewise, the share of its log-odds that a word of the input loses for leaning the wrong way
 _MILD = 1.0  # log-odds; words that lean less are content rather than style, and are left alone
 _STRONG = 2.5  # log-odds; words that lean more are drawn in no harder
 _EVERYDAY = 1500  # tokens; drawing in rarer words would add content
+_ODDNESS = 0.4  # the weight of `Fluency.oddness`, in a model that has it
 _COINED, _MEDDLING = 3.0, 2.0  # nats: for each such word, and for changing a text that already has the style
 _HAS_STYLE = 1.0  # log-odds
 _WORD = re.compile(r"[^\W\d_]+")
@@ -118,12 +119,14 @@ class Decoder:
         )
 
     def _cost(self, text: str, style: int, written: Tokens) -> float:
-        """What a hypothesis pays for its changes, for lacking the style, for coining words and meddling."""
+        """What a hypothesis pays for changes, lacking the style, odd wording, coined words and meddling."""
         output, leaning = self.model.subwords.decode(written), self.model.leaning
         coverage, strength = self.weights["coverage"], max(0, self.weights["strength"])
         cost = coverage and coverage * letters_astray(text, output)
         cost += self.weights["change_cost"] and self.weights["change_cost"] * words_changed(text, output)
         cost += strength and _DOUBT * strength * leaning.doubt(output, style)
+        if self.model.fluency:
+            cost += _ODDNESS * self.model.fluency.oddness(written, style)
         if self.config.protect or strength:
             # Garbling a word of the other style would hide it from the odds, so pressing harder costs more.
             cost += (

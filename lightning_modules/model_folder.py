@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from zipfile import BadZipFile
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
@@ -14,12 +15,14 @@ from datamodules.leaning import Leaning
 from datamodules.lexicon import Lexicon
 from datamodules.subwords import Subwords
 from lightning_modules.config import DecodeConfig
+from lightning_modules.fluency import Fluency
 from lightning_modules.generator import Generator, SpecialTokens
 from restyle_io.atomic import atomic_path, write_json, write_text
 from restyle_io.errors import UserError
 
 TUNED = "decoding.json"
-_WEIGHTS = "model.safetensors"
+_WEIGHTS, _FLUENCY = "model.safetensors", "fluency.npz"
+_UNREADABLE = (OSError, EOFError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError, BadZipFile)
 
 
 @dataclass
@@ -34,6 +37,7 @@ class StyleModel:
     edits: Sequence[dict[str, str]] = ({}, {})  # likewise: what each word usually becomes
     leaning: Leaning = field(default_factory=Leaning)
     tuned: dict[str, float] = field(default_factory=dict)  # decoding settings
+    fluency: Fluency | None = None  # only if it had no parallel text
 
     def common_tokens(self, count: int | None) -> list[int]:
         """Those seen in training, then the lowest ids, which in BART are the commonest words."""
@@ -64,6 +68,8 @@ class StyleModel:
             "odds": self.leaning.odds,
         }
         write_text(folder / "restyle.json", json.dumps(card | tables))
+        if self.fluency:
+            self.fluency.save(folder / _FLUENCY)
         write_json(folder / "config.json", config)
         beams = {
             "num_beams": decode.beam,
@@ -108,7 +114,8 @@ class StyleModel:
             habits, leaning = Habits(**card["habits"]), Leaning(card.get("odds", {}))
             saved = json.loads((folder / TUNED).read_bytes()) if (folder / TUNED).exists() else {}
             tuned = {key: float(saved[key]) for key in saved}
-            tables = card["seen"], card["lexicons"], card.get("edits", cls.edits)
-            return cls(generator, subwords, card["styles"], card["writes"], habits, *tables, leaning, tuned)
-        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+            tables = card["seen"], card["lexicons"], card.get("edits", cls.edits), leaning
+            fluency = Fluency.load(folder / _FLUENCY) if (folder / _FLUENCY).exists() else None
+            return cls(generator, subwords, card["styles"], card["writes"], habits, *tables, tuned, fluency)
+        except _UNREADABLE as error:
             raise UserError(f"{folder} is damaged: {error!r}") from None

@@ -73,3 +73,10 @@ def test_without_pairs_back_translation_takes_over_halfway(tokenised):
     unsupervised = replace(tokenised, parallel=False, originals=[[[9, 2]] * 3000] * 2)
     kinds = "".join("b" if batch.originals else "m" for batch in batches_of(unsupervised, steps=None))
     assert re.fullmatch("m{70,}[mb]+b{10,}", kinds) and kinds.count("b") == 20
+
+
+def test_without_pairs_an_epoch_has_a_limit(tokenised):
+    many = [[[7, 8, 9, 2]] * 40_000] * 2
+    for parallel, steps in ((True, 320), (False, 100)):
+        corpus = replace(tokenised, inputs=many, outputs=many, parallel=parallel)
+        assert len(batches_of(corpus, steps=None, epochs=2, batch_tokens=1000)) == steps

@@ -1,4 +1,4 @@
-"""Edits, noise, style odds and swapped markers, on corpora small enough to work out on paper."""
+"""Edits, noise and style odds, on corpora small enough to work out on paper."""
 
 import math
 import random
@@ -8,7 +8,6 @@ import pytest
 
 from datamodules.edits import apply_edits, learn_edits, usual_edits
 from datamodules.leaning import Leaning
-from datamodules.markers import swap_markers
 from datamodules.noise import Noise, nearest
 
 INFORMAL = ["c u at home lor", "he sleeping at home", "wat u want", "u at home?", "i c wat u want"]
@@ -45,11 +44,3 @@ def test_odds_are_smoothed_ratios_of_counts():
     assert leaning.of_text("so good", 1) == pytest.approx(math.log(10 / 2), abs=0.01)
     assert leaning.doubt("so bad", 1) == pytest.approx(-math.log(1 / 6), abs=0.01)
     assert leaning.against("so bad, so good", 1) == {"bad": pytest.approx(math.log(5), abs=0.01)}
-
-
-def test_made_up_inputs_have_what_the_other_style_has_in_the_same_place():
-    pairs = [("food was bad .", "food was good ."), ("i hate it .", "i love it ."), ("do not go", "do go")]
-    sides = [list(side) for side in zip(*pairs * 40, strict=True)]
-    negative, positive = swap_markers(sides, Leaning.learn(sides), 1000, 0)
-    assert set(zip(*positive, strict=True)) == set(pairs)
-    assert sum(pair in pairs for pair in zip(*reversed(negative), strict=True)) >= 115  # of 120

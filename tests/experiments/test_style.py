@@ -59,6 +59,7 @@ def test_every_style_preset_trains_to_a_usable_run(preset, tmp_path, capsys):
     metrics, printed = RunFolder(run).metrics(), capsys.readouterr().err
     assert 0 <= metrics["test/bleu"] <= 100
     assert len(restyle.load(run).rewrite(["the food was bad", ""])) == 2
+    assert (restyle.load(run).model.fluency is not None) == (data.layout == "sentiment")
     if data.layout == "gyafc":
         assert metrics["test/nltk_bleu"] == metrics[f"test/{preset}/nltk_bleu"]
         assert {"test/em/bleu", "test/fr/bleu", "test/em-reverse/bleu"} < set(metrics)
@@ -133,6 +134,39 @@ def test_a_stopped_run_resumes_to_the_same_weights(stage, step, how, unbroken, e
     capsys.readouterr()
     assert weights(restyle.train(*command)) == weights(unbroken)
     assert step == 8 or "resuming" in capsys.readouterr().err
+
+
+def test_a_run_without_pairs_finishes_though_it_now_comes_to_fewer_steps(tmp_path, monkeypatch):
+    after_step = Supervisor.on_train_batch_end
+
+    def stop(self, trainer, *rest):
+        if trainer.global_step == 30:
+            os.kill(os.getpid(), signal.SIGTERM)
+        after_step(self, trainer, *rest)
+
+    settings = [*TINY, "train.steps=None", "train.epochs=1", "train.back_translated=0"]
+    command = [
+        "yelp",
+        *settings,
+        f"data.root={write_sentiment(tmp_path / 'data')}",
+        f"run.dir={tmp_path}/run",
+    ]
+    monkeypatch.setattr(Supervisor, "on_train_batch_end", stop)
+    with pytest.raises(SystemExit):
+        restyle.train(*command)
+    monkeypatch.setattr("datamodules.modules._FEWEST_STEPS", 20)
+    assert RunFolder(restyle.train(*command)).metrics()["train/steps"] == 31
+
+
+def test_a_damaged_n_gram_model_is_named_as_such(tmp_path):
+    run = restyle.train(
+        "yelp", *TINY, f"data.root={write_sentiment(tmp_path / 'data')}", f"run.dir={tmp_path}/run"
+    )
+    whole = (path := run / "model/fluency.npz").read_bytes()
+    for broken in (b"", whole[:-100], whole[:500] + b"changed" + whole[507:]):
+        path.write_bytes(broken)
+        with pytest.raises(UserError, match="damaged"):
+            restyle.load(run)
 
 
 def test_a_full_disk_leaves_the_last_checkpoint(unbroken, everything, tmp_path):

@@ -10,6 +10,7 @@ from datamodules.habits import Habits
 from datamodules.spans import protected_spans
 from lightning_modules import decoder, rewriter
 from lightning_modules.config import DecodeConfig
+from lightning_modules.fluency import Fluency
 from lightning_modules.guard import letters_astray, words_changed
 from lightning_modules.model_folder import StyleModel
 from lightning_modules.search import Written, ranked
@@ -20,7 +21,7 @@ from tests.lightning_modules.tiny import tiny_generator
 def scripted(monkeypatch):
     """A rewriter whose search answers `write(text)`, a list of outputs. One that ends in "..." ran away."""
 
-    def build(write, odds=None, strength=0, change_cost=0, **habits):
+    def build(write, odds=None, strength=0, change_cost=0, real=None, **habits):
         generator, subwords = tiny_generator()
 
         def search(_, sources, *__):
@@ -33,6 +34,9 @@ def scripted(monkeypatch):
         monkeypatch.setattr(decoder, "search", search)
         model = StyleModel(generator, subwords, ["informal", "formal"], ["formal"], Habits(**habits))
         model.leaning.odds.update(odds or {})
+        model.fluency = real and Fluency.learn(
+            list(map(subwords.encode, real)), generator.config["vocab_size"]
+        )
         return rewriter.Rewriter(
             decoder.Decoder(model, DecodeConfig(strength=strength, change_cost=change_cost))
         )
@@ -101,6 +105,12 @@ def test_a_change_cost_prefers_the_smaller_edit(scripted):
     known = dict.fromkeys(["it", "is", "good"], 0)
     models = (scripted(lambda _: ["it is good", "so good"], known, change_cost=cost) for cost in (0.3, 0.4))
     assert [model.rewrite(["so bad"]) for model in models] == [["it is good"], ["so good"]]
+
+
+def test_the_wording_of_the_styles_real_text_beats_a_likelier_output(scripted):
+    outputs = ["we you will see", "we will see you"]
+    models = (scripted(lambda _: outputs, real=real) for real in (None, [[text] * 30 for text in outputs]))
+    assert [model.rewrite(["we c u"])[0] for model in models] == outputs
 
 
 def test_strength_draws_in_a_marker_that_the_input_lacks(toy_run):
