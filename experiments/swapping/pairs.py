@@ -1,12 +1,13 @@
 """Turning sentences to the other style by the swaps that its language model likes best."""
 
 import random
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, takewhile
+from unicodedata import category
 
 import numpy as np
+import regex
 
 from datamodules.leaning import Leaning
 from datamodules.made_up import Sides
@@ -16,9 +17,10 @@ from fst.kneser_ney import estimate
 from fst.ngram import NgramModel, sentence_costs
 from maxent.features import key, ngrams, windows
 
-_WORD = re.compile(r"\s*(?:\S*\w|\S+)")  # with the space before it; closing marks stand apart
+_WORD = regex.compile(r"\s*(?:\S*\w|\S+)")  # with the space before it; closing marks stand apart
 _MOST_CHARACTERS = 4_000_000  # a style
 _MOST_SWAPPED = 600_000  # of those
+_LONGEST_TEXT = 5000  # characters; no `data.max_tokens` lets a longer one through
 _ORDER = 4
 _ROUNDS = 4  # each makes one swap a sentence
 _BATCH = 4000  # words
@@ -31,11 +33,15 @@ _CLEAR, _TURNED = 0.7, 0.3  # the log-odds of its style that a sentence has befo
 def swapped_pairs(sides: Sequence[Sequence[str]], leaning: Leaning, seed: int) -> list[Sides]:
     """For writing each style: its real sentences from their rough rewrites, and the soundest rewrites."""
     rng = random.Random(seed)
-    texts = [_within(rng.sample(list(side), len(side)), _MOST_CHARACTERS) for side in sides]
+    sides = [[text for text in side if len(text) <= _LONGEST_TEXT] for side in sides]
+    if not all(sides):
+        return [([], []), ([], [])]
+    texts = [_within(rng.sample(side, len(side)), _MOST_CHARACTERS) for side in sides]
     split = [[_WORD.findall(f" {text}") for text in side] for side in texts]
     vocabulary = Vocabulary(chain.from_iterable(chain(*split)))
     ids = [Ragged.of(map(vocabulary.encode, side)) for side in split]
-    swaps = learn_swaps(list(map(_closed, ids)), np.array([word[-1].isalpha() for word in vocabulary.words]))
+    is_word = np.array([category(word[-1])[0] in "LM" for word in vocabulary.words])
+    swaps = learn_swaps(list(map(_closed, ids)), is_word)
     pairs: list[list[tuple[str, str]]] = [[], []]
     for style in (0, 1):
         lm = estimate(ids[style], len(vocabulary), _ORDER)

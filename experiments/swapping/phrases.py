@@ -104,7 +104,7 @@ def _alike(sides: Sequence[Ragged], phrases: Sequence[np.ndarray]) -> tuple[np.n
     first, second = (table.log1p() for table in tables)
     joint = (first / (first.sum(0) + second.sum(0))).tocsr() @ second.T
     pairs = (joint * (tables[0].sign() @ tables[1].sign().T >= _FEWEST_PLACES)).tocoo()
-    ends = np.stack(pairs.coords)
+    ends = np.stack((pairs.row, pairs.col))
     return ends, np.stack([np.log((joint.sum(1 - style)[ends[style]] + 1) / pairs.data) for style in (0, 1)])
 
 

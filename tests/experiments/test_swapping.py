@@ -44,6 +44,20 @@ def test_styles_that_nothing_marks_start_from_copying(text):
     assert [sorted(pairs) for pairs in made_from([text, text])] == [sorted(zip(text, text, strict=True))] * 2
 
 
+def test_a_line_too_long_to_train_on_is_left_alone():
+    assert made_from([["so bad " * 100_000, "so bad"], ["so good"]]) == [
+        [("so bad",) * 2],
+        [("so good",) * 2],
+    ]
+    assert made_from([["so bad " * 100_000], ["so good"]]) == [[], []]
+
+
+def test_a_word_keeps_its_vowel_signs():
+    frames = [(f"यह {thing} बुरी है।", f"यह {thing} अच्छी है।") for thing in ("चाय", "रोटी", "दाल", "मछली")]
+    _, positive = made_from([list(side) for side in zip(*frames * 10, strict=True)])
+    assert set(positive) == set(frames)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_every_pair_has_a_real_side_and_two_styles(seed):
     rng = random.Random(seed)
