@@ -81,6 +81,10 @@ class Ragged(NamedTuple):
     def rows(self) -> Iterator[list[Any]]:
         return (self.values[start:end].tolist() for start, end in pairwise(self.offsets.tolist()))
 
+    def closed(self) -> "Ragged":
+        """With EOS after each row."""
+        return Ragged(np.insert(self.values, self.offsets[1:], EOS), offsets_of(self.lengths + 1))
+
     def followed_by(self, other: "Ragged") -> "Ragged":
         lengths = np.concatenate((self.lengths, other.lengths))
         return Ragged(np.concatenate((self.values, other.values)), offsets_of(lengths))
@@ -98,6 +102,12 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """`arange(start, start + length)` for each pair, end to end."""
     offsets = offsets_of(lengths)
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def leaders(order: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    """The first `count` indices of each group, from an `order` that sorts `groups`."""
+    ranked = groups[order]
+    return order[np.arange(len(order)) - np.searchsorted(ranked, ranked) < count]
 
 
 class Vocabulary:

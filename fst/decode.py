@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst.arrays import Ragged
+from fst.arrays import Ragged, leaders
 from fst.compose import Source, compose
 from fst.config import Constraint, Decoding
 from fst.ngram import NgramModel, uniform, unigram_costs
@@ -50,15 +50,11 @@ class Candidates(NamedTuple):
             keys = zip(self.owner[order].tolist(), map(tuple, self.words.select(order).rows()), strict=True)
             first: dict[tuple[int, tuple[int, ...]], int] = {}
             order = order[[first.setdefault(key, rank) == rank for rank, key in enumerate(keys)]]
-        return self._leaders(order, count)
+        return leaders(order, self.owner, count)
 
     def cheapest(self, count: int) -> np.ndarray:
         """The same, where the sequences are known to differ."""
-        return self._leaders(np.lexsort((self.cost, self.owner)), count)
-
-    def _leaders(self, order: np.ndarray, count: int) -> np.ndarray:
-        owners = self.owner[order]
-        return order[np.arange(len(order)) - np.searchsorted(owners, owners) < count]
+        return leaders(np.lexsort((self.cost, self.owner)), self.owner, count)
 
 
 def decode(

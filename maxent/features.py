@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fst.arrays import BOS, EOS, Ragged, offsets_of, ranges
+from fst.arrays import BOS, EOS, Ragged
 
 _ODD = np.int64(0x2545F4914F6CDD1D)
 
@@ -46,9 +46,7 @@ def table(*columns: np.ndarray) -> Ragged:
 
 def sentence_ngrams(sentences: Ragged, order: int) -> Ragged:
     """Every n-gram of each sentence up to `order`, those with its start or its end included."""
-    lengths = sentences.lengths + 1
-    closed = Ragged(np.full(lengths.sum(), EOS, np.int32), offsets_of(lengths))
-    closed.values[ranges(closed.offsets[:-1], sentences.lengths)] = sentences.values
+    closed = sentences.closed()
     history = windows(closed, order - 1)[:, :order]
     # The end alone is in every sentence, so it would only repeat the bias. The length takes its place.
     keys = np.hstack([ngrams(history[:, -n:], n) for n in range(1, order + 1)])

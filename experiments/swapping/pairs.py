@@ -1,9 +1,10 @@
 """Turning sentences to the other style by the swaps that its language model likes best."""
 
 import random
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, takewhile
+from itertools import accumulate, chain
 from unicodedata import category
 
 import numpy as np
@@ -11,8 +12,8 @@ import regex
 
 from datamodules.leaning import Leaning
 from datamodules.made_up import Sides
-from experiments.swapping.phrases import LONGEST, Swaps, learn_swaps, phrases_at, words_in
-from fst.arrays import EOS, Ragged, Vocabulary, offsets_of, ranges
+from experiments.swapping.phrases import Swaps, learn_swaps, phrases_at, words_in
+from fst.arrays import Ragged, Vocabulary, leaders, offsets_of, ranges
 from fst.kneser_ney import estimate
 from fst.ngram import NgramModel, sentence_costs
 from maxent.features import key, ngrams, windows
@@ -41,7 +42,7 @@ def swapped_pairs(sides: Sequence[Sequence[str]], leaning: Leaning, seed: int) -
     vocabulary = Vocabulary(chain.from_iterable(chain(*split)))
     ids = [Ragged.of(map(vocabulary.encode, side)) for side in split]
     is_word = np.array([category(word[-1])[0] in "LM" for word in vocabulary.words])
-    swaps = learn_swaps(list(map(_closed, ids)), is_word)
+    swaps = learn_swaps([side.closed() for side in ids], is_word)
     pairs: list[list[tuple[str, str]]] = [[], []]
     for style in (0, 1):
         lm = estimate(ids[style], len(vocabulary), _ORDER)
@@ -98,10 +99,9 @@ class _Swapper:
         right = np.minimum(stop + _ORDER - 1, offsets[owner + 1])
         for sign, phrases in ((1, swaps.new), (-1, swaps.old)):
             costs += sign * sentence_costs(self.lm, _spliced(words, left, start, stop, right, phrases[tried]))
-        good = np.flatnonzero(costs < 0)
-        good = good[np.argsort(costs[good], kind="stable")]
-        rows, firsts = np.unique(owner[good], return_index=True)
-        best = good[firsts]
+        order = np.lexsort((costs, owner))
+        best = leaders(order[costs[order] < 0], owner, 1)
+        rows = owner[best]
         return rows, _spliced(
             words, offsets[rows], start[best], stop[best], offsets[rows + 1], swaps.new[tried[best]]
         )
@@ -109,8 +109,8 @@ class _Swapper:
 
 def _matches(sentences: Ragged, wanted: np.ndarray) -> tuple[np.ndarray, ...]:
     """For each occurrence of one of these sorted phrases: its index, its sentence, its start and stop."""
-    closed = _closed(sentences)
-    phrases = np.concatenate([phrases_at(closed, length) for length in range(LONGEST + 1)])
+    closed = sentences.closed()  # so that there is a position for a phrase at a sentence's end
+    phrases = phrases_at(closed).ravel()
     first = wanted.searchsorted(phrases)
     counts = wanted.searchsorted(phrases, "right") - first
     length, position = np.divmod(np.repeat(np.arange(len(phrases)), counts), len(closed.values))
@@ -142,11 +142,5 @@ def _is_attested(before: Ragged, after: Ragged, real: Ragged) -> np.ndarray:
     return after.sums(~seen) == 0
 
 
-def _closed(sentences: Ragged) -> Ragged:
-    """With EOS after each, so that there is a position for a phrase at its end."""
-    values = np.insert(sentences.values, sentences.offsets[1:], EOS)
-    return Ragged(values, offsets_of(sentences.lengths + 1))
-
-
 def _within(texts: list[str], characters: int) -> list[str]:
-    return texts[: 1 + sum(1 for _ in takewhile(characters.__ge__, accumulate(map(len, texts))))]
+    return texts[: 1 + bisect_right(list(accumulate(map(len, texts))), characters)]

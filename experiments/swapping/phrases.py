@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from fst.arrays import UNK, Ragged, offsets_of
+from fst.arrays import UNK, Ragged, leaders, offsets_of
 from maxent.features import key, windows
 
 LONGEST = 3  # words
@@ -33,10 +33,10 @@ class Swaps(NamedTuple):
     """What each adds to the log-odds of that style."""
 
 
-def phrases_at(sentences: Ragged, length: int) -> np.ndarray:
-    """The phrase that starts at each position, as one number. The empty phrase is 0."""
-    following = windows(sentences, LONGEST - 1)[:, LONGEST - 1 :][:, :length]
-    return (following.astype(np.int64) << _BITS * np.arange(length)).sum(1)
+def phrases_at(sentences: Ragged) -> np.ndarray:
+    """[lengths, positions]: the phrase of each length that starts there, as one number. Empty is 0."""
+    following = windows(sentences, LONGEST - 1)[:, LONGEST - 1 :].astype(np.int64)
+    return np.pad((following << _BITS * np.arange(LONGEST)).T.cumsum(0), ((1, 0), (0, 0)))
 
 
 def words_in(phrases: np.ndarray) -> Ragged:
@@ -73,8 +73,7 @@ def learn_swaps(sides: Sequence[Ragged], is_word: np.ndarray) -> list[Swaps]:
         marked = words.sums(np.maximum((1 - 2 * style) * word_odds - 1, 0)[words.values])
         cost = _FORWARD * surprises[1 - style] + _BACKWARD * surprises[style] - marked[old]
         cost += _CHANGE * (words.lengths[old] + words.lengths[new]) + _RARITY * (rarity[old] - rarity[new])
-        order = np.lexsort((surprises.sum(0), old))
-        best = order[np.arange(len(order)) - np.searchsorted(old[order], old[order]) < _KEPT]
+        best = leaders(np.lexsort((surprises.sum(0), old)), old, _KEPT)
         return Swaps(phrases[old[best]], phrases[new[best]], cost[best], gain[best])
 
     return [towards(0), towards(1)]
@@ -82,7 +81,7 @@ def learn_swaps(sides: Sequence[Ragged], is_word: np.ndarray) -> list[Swaps]:
 
 def _frequent_phrases(sides: Sequence[Ragged]) -> tuple[np.ndarray, np.ndarray]:
     """The phrases in order, and how often each style has them."""
-    each = [np.concatenate([phrases_at(side, length) for length in range(LONGEST + 1)]) for side in sides]
+    each = [phrases_at(side).ravel() for side in sides]
     phrases, totals = np.unique(np.concatenate(each), return_counts=True)
     words = words_in(phrases := phrases[totals >= _FEWEST_TIMES])
     phrases = phrases[words.sums(words.values <= UNK) == 0]
@@ -111,8 +110,7 @@ def _alike(sides: Sequence[Ragged], phrases: Sequence[np.ndarray]) -> tuple[np.n
 def _occurrences(side: Ragged, phrases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each place around each occurrence of these phrases: the phrase's index, and the place's key."""
     rows, places, reach = [], [], LONGEST + 1
-    for length in range(LONGEST + 1):
-        every = phrases_at(side, length)
+    for length, every in enumerate(phrases_at(side)):
         index = phrases.searchsorted(every)
         positions = np.flatnonzero(np.append(phrases, -1)[index] == every)
         around = windows(side, reach, positions).T

@@ -79,10 +79,10 @@ def test_matching_and_splicing_agree_with_lists(seed):
     rows = [rng.choices([3, 4, 5], k=rng.randint(1, 6)) for _ in range(8)]
     sentences = Ragged.of(rows)
     wanted = np.unique(
-        [phrases_at(Ragged.of([p]), n)[0] for p, n in [([3], 0), ([4], 1), ([3, 5, 4], 3), ([5, 5], 2)]]
+        [phrases_at(Ragged.of([p]))[n, 0] for p, n in [([3], 0), ([4], 1), ([3, 5, 4], 3), ([5, 5], 2)]]
     )
     index, owner, start, stop = _matches(sentences, wanted)
-    put = np.full(len(index), phrases_at(Ragged.of([[7, 8]]), 2)[0])
+    put = np.full(len(index), phrases_at(Ragged.of([[7, 8]]))[2, 0])
     spliced = _spliced(
         sentences.values, sentences.offsets[owner], start, stop, sentences.offsets[owner + 1], put
     )
