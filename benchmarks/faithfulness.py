@@ -11,10 +11,10 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 import restyle
-from datamodules.sentences import split_sentences
-from datamodules.spans import holds, protected_spans
 from restyle_io.lines import read_lines
 from restyle_io.messages import say
+from restyle_text.literals import holds, protected_spans
+from restyle_text.sentences import split_sentences
 
 UNLABELED = Path("../shared/data/unlabeled")
 FEWEST_WORDS = 3  # in a sentence that counts

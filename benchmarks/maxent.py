@@ -20,14 +20,14 @@ from scipy.sparse import csc_array, csr_matrix
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
-from fst.arrays import Ragged, Vocabulary
-from fst.text import Tokenizer
+from fst.surface.tokens import Tokenizer
 from maxent.bag import ORDER, bag_labels
-from maxent.classifiers import feature_matrix, fit
 from maxent.config import MaxentModelConfig
-from maxent.features import sentence_ngrams
+from maxent.solver.classifiers import feature_matrix, fit
 from restyle_io.lines import read_lines
 from restyle_io.messages import say
+from restyle_text.arrays import Ragged, Vocabulary
+from restyle_text.ngram.bags import sentence_ngrams
 
 C = MaxentModelConfig.bag_c
 BANDS = ((0, 30, 6), (30, 300, 12), (300, None, 24))  # first rank, last rank, classes sampled

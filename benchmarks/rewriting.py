@@ -17,7 +17,7 @@ import torch
 
 import restyle
 from benchmarks.peers import CTranslate2
-from experiments.run_folder import RunFolder
+from experiments.runs.folder import RunFolder
 from restyle_io.lines import read_parallel
 from restyle_io.messages import say
 from scorers.bleu import sacre_bleu

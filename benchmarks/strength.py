@@ -7,8 +7,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 import restyle
-from datamodules.reading import read_corpus
-from experiments.run_folder import RunFolder
+from datamodules.readers.style import read_corpus
+from experiments.runs.folder import RunFolder
 from scorers.bleu import sacre_bleu
 from scorers.judge import Judge
 

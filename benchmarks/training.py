@@ -20,7 +20,7 @@ import restyle
 from benchmarks.unlabeled import unlabeled_cost
 from datamodules.batches import Epochs
 from experiments.loading import load_config
-from experiments.run_folder import RunFolder
+from experiments.runs.folder import RunFolder
 from lightning_modules.config import TrainConfig
 from lightning_modules.hardware import choose_device, computes_in_bf16
 from restyle_io.lines import read_lines, write_lines

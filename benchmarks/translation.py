@@ -19,10 +19,10 @@ from typing import Any
 
 import restyle
 from fst.align import align, symmetrize
-from fst.arrays import THREADS
-from fst.text import Tokenizer
+from fst.surface.tokens import Tokenizer
 from restyle_io.lines import read_lines, write_lines
 from restyle_io.messages import say
+from restyle_text.arrays import THREADS
 from scorers.bleu import sacre_bleu
 
 Figures = dict[str, Any]

@@ -8,8 +8,8 @@ from pathlib import Path
 import torch
 
 from datamodules.batches import Examples, Labeled, fill
-from experiments.style_config import StyleExperiment
-from lightning_modules.adapters import add_adapters
+from experiments.style.config import StyleExperiment
+from lightning_modules.backbones.lora import add_adapters
 from lightning_modules.config import LossConfig
 from lightning_modules.discriminators import LMDiscriminator
 from lightning_modules.hardware import choose_device, training_precision

@@ -6,9 +6,9 @@ from itertools import chain
 
 import numpy as np
 
+from datamodules.augment.pseudo_pairs import MadeUp
 from datamodules.batches import Examples, Ids, Labeled
 from datamodules.corpus import Corpus, report_skipped
-from datamodules.made_up import MadeUp
 from datamodules.subwords import Subwords
 from restyle_io.errors import UserError
 from restyle_io.messages import say

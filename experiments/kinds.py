@@ -9,9 +9,9 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "style": Kind("experiments.style_config:StyleExperiment", "experiments.style:train"),
-    "fst": Kind("experiments.translation_config:TranslationExperiment", "experiments.translation:train"),
+    "style": Kind("experiments.style.config:StyleExperiment", "experiments.style.run:train"),
+    "fst": Kind("experiments.translation.config:TranslationExperiment", "experiments.translation.run:train"),
 } | dict.fromkeys(
     ("seq-maxent", "bow-maxent", "combined"),
-    Kind("experiments.translation_config:MaxentExperiment", "experiments.translation:train"),
+    Kind("experiments.translation.config:MaxentExperiment", "experiments.translation.run:train"),
 )

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from experiments.loading import Layer, load_config, read_yaml, slug
-from experiments.run_folder import RunFolder
+from experiments.runs.folder import RunFolder
 from restyle_io.atomic import write_text
 from restyle_io.errors import UserError
 from restyle_io.messages import say

@@ -12,8 +12,8 @@ from joblib import Parallel, delayed
 from thot.alignment import EflomalAlignmentModel
 from thot.common import WordAlignmentMatrix
 
-from fst.arrays import THREADS, Ragged, offsets_of
 from restyle_io.errors import UserError
+from restyle_text.arrays import THREADS, Ragged, offsets_of
 
 Sentences = Sequence[Sequence[str]]
 Link = Sequence[int]

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst.arrays import Ragged, leaders
-from fst.compose import Source, compose
 from fst.config import Constraint, Decoding
-from fst.ngram import NgramModel, uniform, unigram_costs
 from fst.permutations import CONSTRAINTS
-from fst.problems import Problems, Settings, bags
-from fst.search import search
+from fst.search.beam import search
+from fst.search.compose import Source, compose
+from fst.search.queries import Problems, Settings, bags
 from fst.transducer import Transducer
+from restyle_text.arrays import Ragged, leaders
+from restyle_text.ngram.model import NgramModel, uniform, unigram_costs
 
 THRESHOLD = 8.0
 LATTICE_PATHS = 20

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from fst.arrays import Ragged
+from restyle_text.arrays import Ragged
 
 _FLOOR = 1e-7
 

@@ -7,8 +7,8 @@ places ahead of the gap.
 
 from collections.abc import Iterator
 
-from fst.arrays import inlined
 from fst.config import WIDEST_WINDOW
+from restyle_text.arrays import inlined
 
 LOCAL, IBM, INVERSE_IBM = range(3)
 CONSTRAINTS = {"local": LOCAL, "ibm": IBM, "inverse-ibm": INVERSE_IBM}

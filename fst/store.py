@@ -11,14 +11,14 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from fst.arrays import Vocabulary
 from fst.config import Decoding
-from fst.ngram import NgramModel
-from fst.spelling import Spelling
+from fst.surface.spelling import Spelling
+from fst.surface.tokens import Tokenizer
 from fst.system import Languages, System, TextSystem
-from fst.text import Tokenizer
 from fst.transducer import Transducer
 from restyle_io.errors import UserError
+from restyle_text.arrays import Vocabulary
+from restyle_text.ngram.model import NgramModel
 
 FORMAT = 1
 Model = TypeVar("Model")

@@ -9,17 +9,17 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
-from datamodules.lattices import Lattice
-from fst.arrays import UNK, Vocabulary
-from fst.compose import Source
+from datamodules.iwslt.lattices import Lattice
 from fst.config import Decoding
 from fst.decode import Candidates, decode, likeliest_sentences
-from fst.inputs import Inputs, from_lattices, from_lines
-from fst.ngram import NgramModel
-from fst.pieces import Ranking, joined
-from fst.spelling import Spelling
-from fst.text import Tokenizer, is_markup
+from fst.search.compose import Source
+from fst.search.inputs import Inputs, from_lattices, from_lines
+from fst.surface.pieces import Ranking, joined
+from fst.surface.spelling import Spelling
+from fst.surface.tokens import Tokenizer, is_markup
 from fst.transducer import Transducer
+from restyle_text.arrays import UNK, Vocabulary
+from restyle_text.ngram.model import NgramModel
 
 Item = TypeVar("Item")
 # One bad link would change a year or a price, so a number is always written as it stands. A lone digit

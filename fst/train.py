@@ -7,12 +7,12 @@ from itertools import chain
 import numpy as np
 
 from fst import bilanguage, transducer
-from fst.arrays import MARKERS, Ragged
 from fst.config import ModelConfig
-from fst.kneser_ney import estimate
 from fst.lexicon import Lexicon
-from fst.ngram import NgramModel
 from fst.system import Languages, System
+from restyle_text.arrays import MARKERS, Ragged
+from restyle_text.ngram.kneser_ney import estimate
+from restyle_text.ngram.model import NgramModel
 
 
 @dataclass

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst.arrays import MARKERS, UNK, Ragged, offsets_of
-from fst.kneser_ney import estimate
-from fst.ngram import NgramModel
+from restyle_text.arrays import MARKERS, UNK, Ragged, offsets_of
+from restyle_text.ngram.kneser_ney import estimate
+from restyle_text.ngram.model import NgramModel
 
 Tuple = tuple[int, tuple[int, ...]]
 """A source word and a target phrase, as ids."""

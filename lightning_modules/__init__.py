@@ -1,3 +1,5 @@
+"""Style transfer (Chawla and Yang 2020): the generator, the discriminators and joint training."""
+
 import os
 
 # By default, OpenMP's idle threads spin for milliseconds, which makes a busy machine several times slower.

@@ -13,11 +13,11 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from datamodules.batches import Labeled
+from lightning_modules.backbones.packed_layers import Stack, StackShape, WholeSentences
+from lightning_modules.backbones.packed_text import Text
 from lightning_modules.config import DiscriminatorConfig
 from lightning_modules.losses import discriminator_loss, sentence_log_probs
-from lightning_modules.packed import Text
 from lightning_modules.stage import Schedule, Stage
-from lightning_modules.transformer import Stack, StackShape, WholeSentences
 from restyle_io.atomic import atomic_path
 from restyle_io.errors import UserError
 

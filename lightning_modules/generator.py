@@ -8,9 +8,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lightning_modules.adapters import merged
-from lightning_modules.packed import Layout, Text
-from lightning_modules.transformer import Context, Encoded, Stack, StackShape, WholeSentences
+from lightning_modules.backbones.lora import merged
+from lightning_modules.backbones.packed_layers import Context, Encoded, Stack, StackShape, WholeSentences
+from lightning_modules.backbones.packed_text import Layout, Text
 
 # How the members of BART's family differ, by their `model_type`.
 FAMILIES: dict[str, dict[str, Any]] = {

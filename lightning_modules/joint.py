@@ -9,12 +9,12 @@ from torch import Tensor
 
 from datamodules.batches import Examples, JointBatch, Labeled
 from lightning_modules import losses
-from lightning_modules.adapters import LR_FACTOR
+from lightning_modules.backbones.lora import LR_FACTOR
+from lightning_modules.backbones.packed_text import Text
 from lightning_modules.config import LossConfig, TrainConfig
+from lightning_modules.decoding.beam import search
 from lightning_modules.discriminators import Discriminator
 from lightning_modules.generator import Generator, OutputLayer
-from lightning_modules.packed import Text
-from lightning_modules.search import search
 from lightning_modules.stage import Schedule, Stage
 
 _SAMPLED_TOKENS = 1000

@@ -4,8 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from lightning_modules.backbones.packed_text import Text
 from lightning_modules.generator import OutputLayer
-from lightning_modules.packed import Text
 
 CANDIDATES = 8  # tokens a position that a gradient through generated text can move between
 

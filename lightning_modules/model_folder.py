@@ -10,12 +10,12 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 
-from datamodules.habits import Habits
-from datamodules.leaning import Leaning
-from datamodules.lexicon import Lexicon
+from datamodules.statistics.conventions import Habits
+from datamodules.statistics.style_odds import Leaning
+from datamodules.statistics.word_rates import Lexicon
 from datamodules.subwords import Subwords
 from lightning_modules.config import DecodeConfig
-from lightning_modules.fluency import Fluency
+from lightning_modules.decoding.fluency import Fluency
 from lightning_modules.generator import Generator, SpecialTokens
 from restyle_io.atomic import atomic_path, write_json, write_text
 from restyle_io.errors import UserError

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.sparse import csc_array
 from scipy.special import logit
 
-from fst.arrays import NONE, Ragged
-from maxent.classifiers import Classifiers, fit
-from maxent.features import sentence_ngrams
+from maxent.solver.classifiers import Classifiers, fit
+from restyle_text.arrays import NONE, Ragged
+from restyle_text.ngram.bags import sentence_ngrams
 
 ORDER = 3
 _MOST_REPEATS = 4

@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst.arrays import UNK, Ragged, offsets_of, ranges
-from fst.compose import Source, compose
 from fst.config import Decoding
 from fst.decode import NO_MODEL, Candidates, pruning
-from fst.ngram import sentence_costs
-from fst.problems import Preferences, Problems, bags
-from fst.search import search
+from fst.search.beam import search
+from fst.search.compose import Source, compose
+from fst.search.queries import Preferences, Problems, bags
 from maxent.config import LogLinear
 from maxent.models import Features, Models, Scored, totals, weigh
 from maxent.ordering import Items
+from restyle_text.arrays import UNK, Ragged, offsets_of, ranges
+from restyle_text.ngram.model import sentence_costs
 
 _SPARE = 2  # repeats are seen only in whole candidates, so the search finds this many times more than go on
 _MUST_KEEP = -200.0

@@ -6,13 +6,13 @@ bow-maxent             E = best(perm(BOW(F, threshold)) o LM), where any word ma
 
 import numpy as np
 
-from fst.compose import Source
 from fst.decode import pruning
-from fst.ngram import NgramModel, sentence_costs, unigram_costs
-from fst.search import search
+from fst.search.beam import search
+from fst.search.compose import Source
 from maxent.choose import Chosen, choose_bag, choose_tuples
 from maxent.config import LogLinear
 from maxent.models import Models, Scored, totals, weigh
+from restyle_text.ngram.model import NgramModel, sentence_costs, unigram_costs
 
 ORDER_FEATURES = ("lm_weight", "class_lm_weight", "order_weight", "target_jump")
 _MOST_ORDERS = 6

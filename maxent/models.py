@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst.arrays import UNK, Ragged
 from fst.decode import Candidates
-from fst.ngram import NgramModel
 from fst.transducer import Transducer
 from maxent.bag import BagModel
 from maxent.config import LogLinear
 from maxent.ordering import OrderModel
 from maxent.sequential import SequentialModel
 from maxent.word_classes import WordClasses
+from restyle_text.arrays import UNK, Ragged
+from restyle_text.ngram.model import NgramModel
 
 Features = dict[str, np.ndarray]
 """Values for each candidate or option, by the name of their weight in `LogLinear`."""

@@ -1,7 +1,7 @@
 """A MaxEnt model of word order: which of the chosen words comes next, given the source.
 
 The slides order words by the language model alone, which cannot tell who does what to whom. This model scores
-pairs of words by the source words that they translate, and `fst.preferences` turns the scores into the
+pairs of words by the source words that they translate, and `fst.search.word_order` turns the scores into the
 probability of each step of a permutation. It is one softmax, not a set of one-vs-other classifiers, so it is
 trained online, by AdaGrad, over a table of hashed features.
 """
@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst.arrays import Ragged, in_parallel, inlined, kernel, offsets_of
 from fst.permutations import REACH
-from fst.preferences import FOLLOWS, PRECEDES, price_moves
-from fst.problems import Preferences
-from maxent.features import key, windows
+from fst.search.queries import Preferences
+from fst.search.word_order import FOLLOWS, PRECEDES, price_moves
 from maxent.word_classes import WordClasses
+from restyle_text.arrays import Ragged, in_parallel, inlined, kernel, offsets_of
+from restyle_text.ngram.bags import key, windows
 
 # A template joins traits of one word, traits of the other, and the side (s) or distance (d) between them.
 # `_traits` names the traits.

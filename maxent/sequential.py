@@ -10,10 +10,10 @@ import numpy as np
 from scipy.sparse import csc_array
 from scipy.special import log_expit
 
-from fst.arrays import Ragged, in_parallel
-from fst.compose import TUPLES_PER_WORD
-from maxent.classifiers import Classifiers, fit
-from maxent.features import key, ngrams, placed, table, windows
+from fst.search.compose import TUPLES_PER_WORD
+from maxent.solver.classifiers import Classifiers, fit
+from restyle_text.arrays import Ragged, in_parallel
+from restyle_text.ngram.bags import key, ngrams, placed, table, windows
 
 _CLOSE = 2
 _MOST_SAMPLES = 30_000  # of one word

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from fst import store
-from fst.compose import Source
 from fst.decode import Candidates, likeliest_sentences
-from fst.ngram import NgramModel
+from fst.search.compose import Source
 from fst.system import TextSystem
 from fst.transducer import Transducer
 from maxent.bag import BagModel
@@ -21,6 +20,7 @@ from maxent.models import Models
 from maxent.ordering import OrderModel
 from maxent.sequential import SequentialModel
 from maxent.word_classes import WordClasses
+from restyle_text.ngram.model import NgramModel
 
 _PARTS: dict[str, type] = {
     "classes": WordClasses,

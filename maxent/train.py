@@ -6,8 +6,6 @@ from typing import Any, Protocol, TypeVar
 
 from fst import bilanguage
 from fst.align import symmetrized
-from fst.arrays import MARKERS, Ragged
-from fst.ngram import NgramModel
 from fst.system import Languages
 from fst.train import Bitext, language_model, train_transducer
 from maxent.bag import BagModel, train_bag
@@ -17,6 +15,8 @@ from maxent.ordering import OrderModel, train_order
 from maxent.sequential import SequentialModel, train_sequential
 from maxent.system import MaxentSystem
 from maxent.word_classes import WordClasses, cluster
+from restyle_text.arrays import MARKERS, Ragged
+from restyle_text.ngram.model import NgramModel
 
 Model = TypeVar("Model")
 _CLASS_LM_ORDER = 6

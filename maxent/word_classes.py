@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from fst.arrays import EOS, MARKERS, UNK, Ragged, inlined, kernel
-from maxent.features import windows
+from restyle_text.arrays import EOS, MARKERS, UNK, Ragged, inlined, kernel
+from restyle_text.ngram.bags import windows
 
 _PASSES = 8
 

@@ -22,7 +22,7 @@ def load(run: str | Path, *overrides: str) -> Any:
 
     A style run's has `rewrite(lines, to=...)`, and a translation run's has `translate(lines)`.
     """
-    from experiments.run_folder import RunFolder
+    from experiments.runs.folder import RunFolder
 
     if RunFolder(run).config().kind == "style":
         from restyle.rewrite import load_rewriter
@@ -46,7 +46,7 @@ def score(outputs: Sequence[str], *references: Sequence[str]) -> dict[str, Any]:
 
 def evaluate(run: str | Path, *overrides: str, fluency_model: str | None = None) -> dict[str, Any]:
     """Every score of a finished run, with intervals, under `decode.*` and `data.*` overrides."""
-    from experiments.evaluation import evaluate
+    from experiments.runs.evaluation import evaluate
     from scorers.suite import FLUENCY_MODEL
 
     return evaluate(run, overrides, fluency_model or FLUENCY_MODEL)

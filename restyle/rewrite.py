@@ -12,7 +12,7 @@ from restyle_io.lines import stream_batches
 from restyle_io.memory import no_collection
 
 if TYPE_CHECKING:
-    from lightning_modules.rewriter import Rewriter
+    from lightning_modules.decoding.rewriter import Rewriter
 
 _LINES_AT_ONCE = 256
 
@@ -34,12 +34,12 @@ def run(args: Namespace) -> None:
 
 
 def load_rewriter(run: str | Path, overrides: Sequence[str]) -> "Rewriter":
-    from experiments.run_folder import RunFolder
+    from experiments.runs.folder import RunFolder
 
     folder = RunFolder(run)
     if folder.config().kind != "style":
         raise UserError(f"{run} is a translation run: use `restyle translate`.")
     config = folder.config_for_use(overrides, ("decode.", "device", "data.encoding"))
-    from lightning_modules.rewriter import Rewriter
+    from lightning_modules.decoding.rewriter import Rewriter
 
     return Rewriter.load(folder.model, config.decode, config.device)

@@ -43,7 +43,7 @@ def score_arguments(parser: ArgumentParser) -> None:
 
 
 def score(args: Namespace) -> None:
-    from datamodules.sentiment import word_list
+    from datamodules.readers.sentiment import word_list
     from scorers.measurement import flat_scores, paired_p_value
     from scorers.suite import FLUENCY_MODEL, Task
     from scorers.tokens import mismatch
@@ -88,7 +88,7 @@ def _judge(args: Namespace) -> tuple["Judge | None", str]:
     """The judge, and the style that it should find."""
     if not (args.judge or args.judge_text):
         return None, ""
-    from experiments.run_folder import RunFolder
+    from experiments.runs.folder import RunFolder
     from scorers.judge import Judge
 
     if args.judge:

@@ -17,7 +17,7 @@ def fetch_arguments(parser: ArgumentParser) -> None:
 
 
 def fetch(args: Namespace) -> None:
-    from datamodules.fetch import fetch
+    from datamodules.readers.fetch import fetch
 
     fetch(args.corpus, args.folder or Path("data", args.corpus))
 
@@ -51,7 +51,7 @@ def compare_arguments(parser: ArgumentParser) -> None:
 
 
 def compare(args: Namespace) -> None:
-    from experiments.translation_study import compare
+    from experiments.translation.compare import compare
 
     print((path := compare(args.overrides)).read_text(encoding="utf-8"), end="")
     say(f"These tables are in {path}, and beside it in LaTeX.")
@@ -77,8 +77,8 @@ def sheet_arguments(parser: ArgumentParser) -> None:
 
 
 def sheet(args: Namespace) -> None:
-    from experiments.outputs import Outputs
-    from experiments.run_folder import RunFolder
+    from experiments.runs.folder import RunFolder
+    from experiments.runs.outputs import Outputs
     from scorers.ratings import export_sheet
 
     runs = {path: Outputs.read(RunFolder(path).outputs, "test") for path in args.systems if path.is_dir()}

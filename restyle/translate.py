@@ -6,10 +6,10 @@ from itertools import chain, tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from datamodules.files import files_under
-from datamodules.lattices import Lattice, from_ranking
-from datamodules.segments import btec_line, by_id, read_btec, read_ted_xml
-from datamodules.slf import read_slf
+from datamodules.iwslt.lattices import Lattice, from_ranking
+from datamodules.iwslt.segments import btec_line, by_id, read_btec, read_ted_xml
+from datamodules.iwslt.slf import read_slf
+from datamodules.readers.files import files_under
 from restyle.inputs import add_input_arguments, resolve_input
 from restyle_io.errors import UserError
 from restyle_io.lines import stream_batches
@@ -24,13 +24,13 @@ class Translator:
     """A translation run's system, with its tuned settings and any `decode.*` overrides."""
 
     def __init__(self, run: str | Path, overrides: Sequence[str] = ()) -> None:
-        from experiments.run_folder import RunFolder
+        from experiments.runs.folder import RunFolder
 
         folder = RunFolder(run)
         if folder.config().kind == "style":
             raise UserError(f"{run} is a style run: use `restyle rewrite`.")
         config = folder.config_for_use(overrides, ("decode.", "data.encoding"))
-        from experiments.translator import Pipeline
+        from experiments.translation.pipeline import Pipeline
 
         self.pipeline = Pipeline.load(folder.model, config)
         self.system, self.decoding = self.pipeline.system, self.pipeline.decoding
@@ -58,7 +58,7 @@ class Translator:
 
 
 def _listed(lines: Iterable[str]) -> list[str]:
-    from fst.inputs import check_lengths
+    from fst.search.inputs import check_lengths
 
     if isinstance(lines, str):
         raise TypeError("a translator takes a list of lines, not a string")
@@ -120,7 +120,7 @@ def punctuate(args: Namespace) -> None:
 
 def _read_text(path: Path | None, encoding: str) -> Iterator[list[str]]:
     """Lines as they arrive."""
-    from fst.inputs import check_lengths
+    from fst.search.inputs import check_lengths
 
     done = 0
     for lines in stream_batches(path, encoding):
@@ -130,7 +130,7 @@ def _read_text(path: Path | None, encoding: str) -> Iterator[list[str]]:
 
 
 def _read_lattices(path: Path | None, encoding: str, form: str) -> Iterator[Lattice]:
-    from fst.inputs import check_lengths
+    from fst.search.inputs import check_lengths
 
     files: Sequence[Path | None] = files_under(path) if path and path.is_dir() else [path]
     for file in files:

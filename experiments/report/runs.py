@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from experiments.evaluation import PLAIN
 from experiments.loading import Layer, flat_config, load_config, recipe_settings
-from experiments.outputs import Outputs
-from experiments.run_folder import INCIDENTAL, Metrics, RunFolder
+from experiments.runs.evaluation import PLAIN
+from experiments.runs.folder import INCIDENTAL, Metrics, RunFolder
+from experiments.runs.outputs import Outputs
 from restyle_io.lines import read_lines
 
 # A time cap may change on resuming, but it does make for another system.

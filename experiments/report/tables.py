@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from tabulate import tabulate
 
-from experiments.published import published
+from experiments.report.published import published
 from experiments.report.runs import Comparison
-from experiments.style_summary import TITLES
+from experiments.style.summary import TITLES
 
 BASELINES = {"copy": "SimpleCopy", "rules": "Rule-based", "target": "Target"}
 _SAMPLES = 3

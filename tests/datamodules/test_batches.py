@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from datamodules.augment.pseudo_pairs import MadeUp
 from datamodules.batches import Epochs, Examples
 from datamodules.config import StyleDataConfig
-from datamodules.made_up import MadeUp
 from datamodules.modules import JointData
-from datamodules.reading import read_corpus
+from datamodules.readers.style import read_corpus
 from datamodules.subwords import Subwords, learn_subwords
 from datamodules.tokenised import tokenise
 

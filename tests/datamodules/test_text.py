@@ -3,9 +3,9 @@ import random
 import pytest
 
 from datamodules.corpus import Corpus, Pairs
-from datamodules.habits import Habits, observe
-from datamodules.sentences import split_sentences
-from datamodules.spans import holds, protected_spans
+from datamodules.statistics.conventions import Habits, observe
+from restyle_text.literals import holds, protected_spans
+from restyle_text.sentences import split_sentences
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from experiments.loading import load_config
-from experiments.run_folder import RunFolder
+from experiments.runs.folder import RunFolder
 from experiments.sweep import SWEEPS, Sweep
 from tests.loopback import WandbMock, serve
 from tests.toy import write

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from fst.align import align, alignment_of, parse_pharaoh, symmetrize
-from fst.arrays import Ragged
 from fst.bilanguage import in_source_order, in_target_order
 from fst.lexicon import Lexicon
 from restyle_io.errors import UserError
+from restyle_text.arrays import Ragged
 
 CHINESE = list("你想在咖啡里加奶油和糖吗?")
 ENGLISH = ["Would", "you", "like", "cream", "and", "sugar", "in", "your", "coffee", "?"]

@@ -4,12 +4,12 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from fst import draw
-from fst.arrays import Ragged
-from fst.ngram import uniform
+from fst.export import draw
 from fst.permutations import CONSTRAINTS, REACH, explore
-from fst.problems import Settings, bags
-from fst.search import search
+from fst.search.beam import search
+from fst.search.queries import Settings, bags
+from restyle_text.arrays import Ragged
+from restyle_text.ngram.model import uniform
 from tests.fst.toy import orders, random_lm, sentence, sentence_cost
 
 

@@ -7,11 +7,11 @@ from itertools import permutations
 import numpy as np
 
 from fst import transducer
-from fst.arrays import MARKERS, Ragged
-from fst.compose import Source
-from fst.kneser_ney import estimate
-from fst.ngram import sentence_costs
-from fst.problems import bags
+from fst.search.compose import Source
+from fst.search.queries import bags
+from restyle_text.arrays import MARKERS, Ragged
+from restyle_text.ngram.kneser_ney import estimate
+from restyle_text.ngram.model import sentence_costs
 
 FIRST = len(MARKERS)
 WORDS = range(FIRST, FIRST + 4)

@@ -2,7 +2,7 @@
 
 import torch
 
-from lightning_modules.products import Int8Product
+from lightning_modules.kernels.int8_matmul import Int8Product
 
 
 def check_products():

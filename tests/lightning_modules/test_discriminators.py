@@ -3,8 +3,8 @@ import itertools
 import pytest
 import torch
 
+from lightning_modules.backbones.packed_text import Text
 from lightning_modules.discriminators import LanguageModel, load_discriminator
-from lightning_modules.packed import Text
 from restyle_io.errors import UserError
 from tests.lightning_modules.tiny import CPU, random_sentences, tiny_discriminator
 

@@ -5,14 +5,14 @@ import torch
 from pytorch_lightning import Callback, Trainer
 
 from datamodules.batches import Examples, JointBatch, Labeled, Steps
+from lightning_modules.backbones.packed_text import Text
 from lightning_modules.config import LossConfig, TrainConfig
 from lightning_modules.joint import JointTraining
 from lightning_modules.losses import style_log_probs
 from lightning_modules.model_folder import StyleModel
-from lightning_modules.packed import Text
 from lightning_modules.stage import Schedule
 from restyle_io.errors import UserError
-from tests.lightning_modules.test_generator import reloaded
+from tests.lightning_modules.backbones.test_packed_bart import reloaded
 from tests.lightning_modules.tiny import CPU, random_sentences, tiny_discriminator, tiny_generator
 from tests.toy import toy_pairs
 

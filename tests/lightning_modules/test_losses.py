@@ -6,8 +6,8 @@ import pytest
 import torch
 
 from lightning_modules import losses
+from lightning_modules.backbones.packed_text import Layout, Text
 from lightning_modules.generator import OutputLayer
-from lightning_modules.packed import Layout, Text
 from tests.lightning_modules.tiny import CPU
 
 PROBABILITIES = torch.tensor([[0.5, 0.25, 0.25], [0.1, 0.2, 0.7], [0.3, 0.3, 0.4]])

@@ -6,9 +6,9 @@ import torch
 import transformers
 
 from datamodules.subwords import learn_subwords
+from lightning_modules.backbones.pretrained import adapt
 from lightning_modules.config import DiscriminatorConfig
 from lightning_modules.discriminators import DISCRIMINATORS
-from lightning_modules.pretrained import adapt
 from tests.toy import toy_pairs
 
 CPU = torch.device("cpu")

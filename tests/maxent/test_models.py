@@ -4,13 +4,13 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from fst.arrays import Ragged
-from fst.problems import Preferences
+from fst.search.queries import Preferences
 from maxent.bag import train_bag
 from maxent.ordering import _slopes, in_source_order, train_order
-from maxent.risk import least_risk
 from maxent.sequential import train_sequential
+from maxent.tuning.risk import least_risk
 from maxent.word_classes import WordClasses, cluster
+from restyle_text.arrays import Ragged
 from tests.fst.toy import order_cost
 
 SIZE = 20

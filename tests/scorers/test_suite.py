@@ -6,7 +6,7 @@ import pytest
 import torch
 import transformers
 
-from datamodules.sentiment import word_list
+from datamodules.readers.sentiment import word_list
 from restyle_io.errors import UserError
 from restyle_io.lines import read_lines
 from scorers.fluency import perplexity

@@ -1,0 +1,1 @@
+"""Pairs made from unlabeled text: by noise, and by swapping the phrases that carry a style."""

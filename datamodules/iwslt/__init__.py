@@ -1,0 +1,1 @@
+"""IWSLT: its releases, its text files, and a speech recogniser's lattices."""

@@ -1,0 +1,57 @@
+"""Grammarly's Yahoo Answers Formality Corpus (Rao and Tetreault 2018), as it is distributed."""
+
+from pathlib import Path
+
+from datamodules.config import StyleDataConfig
+from datamodules.corpus import Corpus, EvalSet, Pairs
+from datamodules.readers.files import Reader, as_eval_set, as_pairs, existing, require
+from restyle_io.errors import UserError
+
+DOMAINS = {"em": "Entertainment_Music", "fr": "Family_Relationships"}
+
+HOW_TO_GET = (
+    "GYAFC is licensed on request: follow https://github.com/raosudha89/GYAFC-corpus, then run "
+    "`make train-em GYAFC=DIR` or pass data.root=DIR. Meanwhile, `make demo` trains on the sample in the "
+    "package, and `restyle train style` on pairs of your own."
+)
+
+
+def read_gyafc(config: StyleDataConfig) -> Corpus:
+    """Train on both domains. Validate on `config.domain`, and test on it first, then on the other."""
+    root, reader = _find_root(config.root), Reader(config.encoding)
+    if (config.source, config.target) != ("informal", "formal"):
+        raise UserError("GYAFC takes data.source=informal and data.target=formal; one run learns both ways.")
+    if config.domain not in DOMAINS:
+        raise UserError("GYAFC takes data.domain=em or fr.")
+    train = Pairs(origin=f"{root}/*/train")
+    for domain in DOMAINS.values():
+        folder = root / domain / "train"
+        pairs = as_pairs(reader.parallel([require(folder, "informal"), require(folder, "formal")]), folder)
+        train.source += pairs.source
+        train.target += pairs.target
+        train.lines += pairs.lines
+    domains = sorted(DOMAINS, key=lambda domain: domain != config.domain)
+    valid, test = (
+        [_read_set(reader, root, domain, split, reverse) for reverse in (False, True) for domain in domains]
+        for split in ("tune", "test")
+    )
+    return Corpus(train, valid, test, ([], []), reader.files)
+
+
+def _find_root(given: str) -> Path:
+    """The folder that holds the two domains, from itself, its parent or one of them."""
+    if not given or not Path(given).expanduser().exists():
+        raise UserError(f"{given} does not exist. {HOW_TO_GET}" if given else HOW_TO_GET)
+    path = existing(given, "data.root")
+    for root in (path, path / "GYAFC_Corpus", path.parent):
+        if any((root / domain).is_dir() for domain in DOMAINS.values()):
+            return root
+    raise UserError(f"{path} does not hold {' and '.join(DOMAINS.values())}. {HOW_TO_GET}")
+
+
+def _read_set(reader: Reader, root: Path, domain: str, split: str, reverse: bool) -> EvalSet:
+    """Here `informal` goes with `formal.ref*` and `formal` with `informal.ref*`; the two are not parallel."""
+    folder = root / DOMAINS[domain] / split
+    given, wanted = ("formal", "informal") if reverse else ("informal", "formal")
+    paths = [require(folder, given), *(require(folder, f"{wanted}.ref{number}") for number in range(4))]
+    return as_eval_set(reader.parallel(paths), f"{domain}-reverse" if reverse else domain, reverse)

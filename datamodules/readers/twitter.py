@@ -1,0 +1,48 @@
+"""Tweets as unlabeled informal text."""
+
+import html
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from datamodules.readers.files import Reader, files_under
+from restyle_io.errors import UserError
+from restyle_io.tables import is_json_lines, is_table, read_records, text_field
+
+_RETWEET = re.compile(r"^(?:RT\s+@\w+:?\s*)+")
+_HANDLE_OR_LINK = re.compile(
+    r"(?=[.@hwp\ufe0f\u200b])"  # passes over most characters at once
+    r"(?:(?<!\w)\.?@\w+:?|\b(?:https?://|www\.|pic\.twitter\.com/)\S*|[\ufe0f\u200b])"
+)
+_FEWEST_WORDS = 3
+
+
+def clean_tweet(text: str) -> str:
+    """Without retweet marks, handles and links; empty when fewer than three words remain."""
+    words = _HANDLE_OR_LINK.sub(" ", _RETWEET.sub("", html.unescape(text).strip())).split()
+    return " ".join(words) if len(words) >= _FEWEST_WORDS else ""
+
+
+def read_tweets(reader: Reader, path: Path) -> Iterator[str]:
+    """From one tweet a line, JSON Lines as Twitter's APIs write it, or a table with a `text` column."""
+    return filter(None, map(clean_tweet, chain.from_iterable(_texts(reader, f) for f in files_under(path))))
+
+
+def _texts(reader: Reader, path: Path) -> Iterator[str]:
+    if is_json_lines(path):
+        reader.files.append(path)
+        found = False
+        for number, record in read_records(path, reader.encoding):
+            # A retweet's own text is cut short. Notices of deletions have no text at all.
+            for wrapper in ("data", "tweet", "retweeted_status", "extended_tweet"):
+                record = inner if isinstance(inner := record.get(wrapper), dict) else record
+            if name := next((name for name in ("full_text", "text", "tweet") if name in record), None):
+                found = True
+                yield text_field(path, number, record, name)
+        if not found:
+            raise UserError(f"{path}: no line has a `text` or `full_text` field.")
+    elif is_table(path):
+        yield from (row[0] for _, row in reader.table(path, ["text"]))
+    else:
+        yield from reader.lines(path)

@@ -1,0 +1,1 @@
+"""Tables counted from a corpus, which are kept with its model."""

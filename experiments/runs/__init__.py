@@ -1,0 +1,1 @@
+"""What every run has: its folder, its log, its checkpoints and its Trainer."""

@@ -1,0 +1,117 @@
+"""Weights & Biases: online when the user is logged in or in a sweep, otherwise offline, never a prompt."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import wandb
+
+from experiments.config import Experiment
+from experiments.loading import flat_config
+from experiments.runs.folder import RunFolder
+from restyle_io.messages import say
+
+# How long to wait for the server. Left alone, W&B waits at the end of a run for as long as an outage lasts.
+_START_SECONDS, _FINISH_SECONDS = 30, 60
+
+
+class Tracker:
+    """Logs to W&B, whose failures never reach the run."""
+
+    def __init__(self, run: wandb.Run, samples: int, history: Path) -> None:
+        self.run = run
+        self._samples, self._history = samples, history
+        self._warned = False
+
+    def log(self, metrics: Mapping[str, Any]) -> None:
+        with self._spared():
+            self.run.log(dict(metrics))
+
+    def log_step(self, metrics: Mapping[str, float]) -> None:
+        """A point on the curves. It is kept in the run folder too, since W&B's own file is private."""
+        self.log(metrics)
+        with self._history.open("a", encoding="utf-8") as file:
+            print(json.dumps(metrics), file=file)
+
+    def log_samples(self, name: str, columns: Mapping[str, Sequence[str]]) -> None:
+        """A table of the first `wandb.samples` rows. It is the only way that sentences reach W&B."""
+        if self._samples > 0:
+            rows = zip(*(column[: self._samples] for column in columns.values()), strict=True)
+            self.log({name: wandb.Table(columns=list(columns), data=[list(row) for row in rows])})
+
+    def finish(self, exit_code: int) -> None:
+        with self._spared():
+            self.run.finish(exit_code)
+
+    @contextmanager
+    def _spared(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # an outage shows as anything from a login error to a broken pipe
+            if not self._warned:
+                say(
+                    f"W&B is failing ({_first_line(error)}). The run folder keeps every curve and score. "
+                    f"To upload this run later: wandb sync {self.run.settings.sync_dir}"
+                )
+            self._warned = True
+
+
+@contextmanager
+def track(config: Experiment, folder: RunFolder) -> Iterator[Tracker]:
+    """One W&B run, holding the config under the dotted keys that a sweep uses."""
+
+    def start(mode: Any) -> wandb.Run:
+        return wandb.init(
+            project=None if in_sweep else config.wandb.project,
+            entity=None if in_sweep else config.wandb.entity,
+            name=None if in_sweep else folder.path.resolve().name,
+            dir=folder.path,
+            config=flat_config(config),
+            mode=mode,
+            # Captured console output would carry sentences past `wandb.samples`, and W&B's links would
+            # dangle in a folder that has been moved.
+            settings=wandb.Settings(
+                console="off",
+                symlink=False,
+                silent=True,
+                init_timeout=_START_SECONDS,
+                finish_timeout=_FINISH_SECONDS,
+                finish_timeout_raises=True,
+            ),
+        )
+
+    in_sweep = "WANDB_SWEEP_ID" in os.environ
+    mode = _mode(config.wandb.mode, in_sweep)
+    try:
+        run = start(mode)
+    except (wandb.Error, TimeoutError) as error:
+        say(f"W&B could not start online ({_first_line(error)}).")
+        wandb.teardown()
+        run = start(mode := "offline")
+    if mode == "online":
+        sent = f"{config.wandb.samples} of your sentences with their outputs (wandb.samples=0 sends none)"
+        say(f"W&B: {run.url} gets the config, the scores and {sent if config.wandb.samples else 'no text'}.")
+    elif mode == "offline":
+        say(f"W&B is offline. To upload this run later: wandb sync {run.settings.sync_dir}")
+    tracker, exit_code = Tracker(run, config.wandb.samples, folder.history), 1
+    try:
+        yield tracker
+        exit_code = 0
+    finally:
+        tracker.finish(exit_code)
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0].rstrip(".: ") or type(error).__name__
+
+
+def _mode(asked: str, in_sweep: bool) -> str:
+    if asked != "auto":
+        return asked
+    chosen = wandb.setup().settings.mode  # from WANDB_MODE or `wandb offline`
+    if chosen != "online":
+        return chosen
+    return "online" if in_sweep or wandb.login(prompt=False, verify=False) else "offline"

@@ -1,0 +1,1 @@
+"""A style-transfer run: data, training, tuning and scoring."""

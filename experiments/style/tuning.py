@@ -1,0 +1,67 @@
+"""Choosing a trained model's decoding weights by BLEU on the validation pairs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from datamodules.corpus import EvalSet
+from experiments.style.config import StyleExperiment
+from lightning_modules.config import DecodeConfig
+from lightning_modules.decoding.beam import Written
+from lightning_modules.decoding.decoder import Decoder
+from lightning_modules.decoding.rewriter import Rewriter
+from lightning_modules.model_folder import TUNED, StyleModel
+from restyle_io.atomic import write_json
+from restyle_io.messages import say
+from scorers.bleu import sacre_bleu
+
+_TRIED = {
+    "length_penalty": (0.0, 1.0, 2.0, 3.0, 5.0),
+    "fidelity": (0.15, 0.3, 0.6),
+    "coverage": (0.0, 0.2, 0.5),
+}
+# With no references there is nothing to tune by. These were chosen on Yelp's development sentences.
+_WITHOUT_PAIRS = {"strength": 1.75, "length_penalty": 0.0, "change_cost": 2.5}
+_MOST, _FEWEST = 400, 50  # sentences; on fewer, the choice would be noise
+_WORTHWHILE = 0.1  # BLEU
+
+
+class _Remembering(Decoder):
+    """Of the tuned weights, only `fidelity` calls for a new search."""
+
+    def __init__(self, model: StyleModel, config: DecodeConfig) -> None:
+        super().__init__(model, config)
+        self._found: dict[tuple[str, float], list[Written]] = {}
+
+    def search(self, texts: Sequence[str], style: int) -> list[list[Written]]:
+        keys = [(text, self.weights["fidelity"]) for text in texts]
+        new = [key for key in keys if key not in self._found]
+        self._found.update(zip(new, super().search([text for text, _ in new], style), strict=True))
+        return [self._found[key] for key in keys]
+
+
+def tune_decoding(config: StyleExperiment, valid: EvalSet, model: Path) -> None:
+    """Tune each weight that `config` leaves unset, one after another, and save them with the model."""
+    if not valid.references:
+        write_json(model / TUNED, _WITHOUT_PAIRS)
+    unset = [key for key in _TRIED if getattr(config.decode, key) is None]
+    if not unset or len(valid.inputs) < _FEWEST or (model / TUNED).exists():
+        return
+    decoder, step = _Remembering.load(model, config.decode, config.device), max(1, len(valid.inputs) // _MOST)
+    rewriter, inputs = Rewriter(decoder), valid.inputs[::step][:_MOST]
+    references = [
+        list(map(decoder.model.habits.conform, column[::step][:_MOST])) for column in valid.references
+    ]
+
+    def bleu(weights: dict[str, float]) -> float:
+        decoder.weights = weights
+        return sacre_bleu(rewriter.rewrite(inputs), references).value
+
+    say(f"Tuning the decoding on {len(inputs):,} validation sentences.")
+    best = decoder.weights
+    score = bleu(best)
+    for key in unset:
+        for weights in [best | {key: value} for value in _TRIED[key] if value != best[key]]:
+            if (found := bleu(weights)) > score + _WORTHWHILE:
+                best, score = weights, found
+    say(f"Chose {', '.join(f'decode.{key}={best[key]}' for key in unset)}.")
+    write_json(model / TUNED, {key: best[key] for key in unset})

@@ -1,0 +1,1 @@
+"""A translation run: data, training, tuning and scoring."""

@@ -1,0 +1,51 @@
+"""A translation run's model of any kind: punctuation first, then the system with its tuned settings."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from datamodules.iwslt.lattices import Lattice
+from experiments.translation.config import TranslationSettings
+from fst import store
+from fst.system import TextSystem, Translation, batches
+from maxent import system as maxent
+from maxent.punctuation.model import PunctuationModel
+from maxent.punctuation.punctuator import Punctuator
+
+PUNCTUATION_FILE = "punctuation.npz"
+
+
+@dataclass
+class Pipeline:
+    system: TextSystem
+    decoding: Any
+    punctuator: Punctuator | None
+    """A run from before there were punctuation models has none."""
+    punctuates: bool = True
+
+    @classmethod
+    def load(cls, folder: Path, config: TranslationSettings) -> "Pipeline":
+        system, decoding = (store.load if config.kind == "fst" else maxent.load)(
+            folder, config.decode.given()
+        )
+        punctuator, languages = None, system.languages
+        if (folder / PUNCTUATION_FILE).exists():
+            with store.reading(folder):
+                model = store.read_arrays(folder / PUNCTUATION_FILE, PunctuationModel)
+            punctuator = Punctuator(model, languages.source_tokenizer, languages.source_words)
+        return cls(system, decoding, punctuator, config.decode.punctuate)
+
+    def translate_lines(self, lines: Iterable[str], nbest: int = 1) -> Iterator[list[Translation]]:
+        for batch in batches(lines, len, self.system.batch_characters):
+            if self.punctuates and self.punctuator and self.punctuator.model.is_expected:
+                batch = self.punctuator.punctuate(batch)
+            yield from self.system.translate_lines(batch, self.decoding, nbest)
+
+    def translate_lattices(self, lattices: Iterable[Lattice], nbest: int = 1) -> Iterator[list[Translation]]:
+        if self.punctuates and self.punctuator and self.punctuator.model.is_expected:
+            lattices = map(self.punctuator.punctuate_lattice, lattices)
+        return self.system.translate_lattices(lattices, self.decoding, nbest)
+
+    def best(self, lines: Iterable[str]) -> list[str]:
+        return [translations[0].text for translations in self.translate_lines(lines)]

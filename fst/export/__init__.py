@@ -1,0 +1,1 @@
+"""The automata as OpenFst files and drawings."""

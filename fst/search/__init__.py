@@ -1,0 +1,1 @@
+"""The one compiled search, and the automata that it composes on demand."""

@@ -1,0 +1,1 @@
+"""The networks that a generator can be built on."""

@@ -1,0 +1,1 @@
+"""From a trained generator and a line of text to its rewrite."""

@@ -1,0 +1,147 @@
+"""From sentences to their ranked rewrites, with the precision, biases and costs that `decode.*` sets."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from typing import Self
+
+import torch
+
+from datamodules.statistics.edits import apply_edits
+from lightning_modules.config import DecodeConfig
+from lightning_modules.decoding.beam import Written, ranked, search
+from lightning_modules.decoding.guard import letters_astray, words_changed
+from lightning_modules.decoding.kv_cache import Tokens
+from lightning_modules.decoding.shortlist import Shortlist
+from lightning_modules.hardware import batches_for, choose_device, decoding_precision, side_by_side
+from lightning_modules.kernels.int8_linear import quantise
+from lightning_modules.model_folder import StyleModel
+from restyle_io.errors import UserError
+
+_DOUBT = 4.0  # the weight of -log P(style | output), for each unit of `decode.strength`
+_WIDER = 1.0  # likewise, what is added to `decode.prune`
+_PUSH = 1 / 3  # likewise, the share of its log-odds that a word of the input loses for leaning the wrong way
+_MILD = 1.0  # log-odds; words that lean less are content rather than style, and are left alone
+_STRONG = 2.5  # log-odds; words that lean more are drawn in no harder
+_EVERYDAY = 1500  # tokens; drawing in rarer words would add content
+_ODDNESS = 0.4  # the weight of `Fluency.oddness`, in a model that has it
+_COINED, _MEDDLING = 3.0, 2.0  # nats: for each such word, and for changing a text that already has the style
+_HAS_STYLE = 1.0  # log-odds
+_WORD = re.compile(r"[^\W\d_]+")
+_SPELT_OUT = 12_000  # common tokens, which an abbreviation may stand for
+_REMEMBERED = 1000  # texts
+
+
+class Decoder:
+    def __init__(self, model: StyleModel, config: DecodeConfig) -> None:
+        """It takes `model` over, and may quantise it."""
+        if config.strength and not model.leaning.odds:
+            raise UserError(
+                "This model has no word statistics for decode.strength. Train it again to use that."
+            )
+        self.model, self.config = model, config
+        self.weights = config.weights(model.tuned)
+        # A line is measured, then cut up and measured again, before it is rewritten.
+        self.encode = lru_cache(_REMEMBERED)(lambda text: model.subwords.encode([text])[0])
+        generator = model.generator.requires_grad_(False)
+        precision = decoding_precision(config.precision, generator.device)
+        if precision == "int8":
+            quantise(generator)
+        elif precision == "bf16":
+            generator.bfloat16()
+        common = model.common_tokens(config.shortlist)
+        further = model.common_tokens(_SPELT_OUT)[len(common) :]
+        self._shortlist = Shortlist(generator, model.subwords, common, precision == "int8", further)
+        self._markers = cache(self._find_markers)
+
+    @classmethod
+    def load(cls, folder: Path, config: DecodeConfig, device: str) -> Self:
+        model = StyleModel.load(folder)
+        model.generator.to(choose_device(device))
+        return cls(model, config)
+
+    def outputs(self, texts: Sequence[str], style: int) -> list[list[str]]:
+        """Each text's finished outputs, best first."""
+        subwords, penalty = self.model.subwords, self.weights["length_penalty"]
+        return [
+            [
+                subwords.decode(ids)
+                for ids in ranked(found, penalty, partial(self._cost, text, style))
+                if ids[-1] == subwords.end
+            ]
+            for text, found in zip(texts, self.search(texts, style), strict=True)
+        ]
+
+    def search(self, texts: Sequence[str], style: int) -> list[list[Written]]:
+        model, sources = self.model, list(map(self.encode, texts))
+        # Pressing for the style needs unlikelier hypotheses to choose among.
+        prune = self.config.prune and self.config.prune + _WIDER * max(0, self.weights["strength"])
+        config = replace(self.config, prune=prune)
+
+        @torch.inference_mode()
+        def run(batch: list[int]) -> list[list[Written]]:
+            its = [texts[i] for i in batch]
+            pushes = [self._pushes(text, style) for text in its] if self.weights["strength"] else []
+            layer = self._shortlist.output_layer(its, model.lexicons[style], self.weights["fidelity"], pushes)
+            guides = model.subwords.encode([apply_edits(text, model.edits[style]) for text in its])
+            styles = [style] * len(batch)
+            return search(model.generator, [sources[i] for i in batch], styles, config, layer, guides)
+
+        batches = batches_for([len(ids) for ids in sources], self.config.beam, model.generator.device)
+        results = zip(batches, side_by_side(run, batches, model.generator.device), strict=True)
+        found = {i: one for batch, many in results for i, one in zip(batch, many, strict=True)}
+        return [found[i] for i in range(len(texts))]
+
+    def _pushes(self, text: str, style: int) -> dict[int, float]:
+        """What `decode.strength` adds to logits: for the style's markers, against the input's other words."""
+        strength, against = self.weights["strength"], self.model.leaning.against(text, style)
+        if strength < 0:
+            return self._first_tokens({word: -strength * odds for word, odds in against.items()})
+        away = {word: -_PUSH * (odds - _MILD) for word, odds in against.items() if odds > _MILD}
+        pushes = self._markers(style) | self._first_tokens(away)
+        return {token: strength * push for token, push in pushes.items()}
+
+    def _find_markers(self, style: int) -> dict[int, float]:
+        """The everyday tokens that lean to the style, and how far."""
+        model = self.model
+        words = {token: model.subwords.decode([token]) for token in model.seen[:_EVERYDAY]}
+        odds = {token: model.leaning.of_word(word, style) for token, word in words.items() if word.isalpha()}
+        return {token: min(value, _STRONG) for token, value in odds.items() if value > _MILD}
+
+    def _first_tokens(self, words: dict[str, float]) -> dict[int, float]:
+        """In each form of a word, or one pushed out would come back in capitals or joined to another."""
+        cases = (str.title, str.upper, str) if self.model.habits.lowercase else (str,)
+        forms = {gap + case(word): words[word] for case in cases for word in words for gap in ("", " ")}
+        return dict(
+            zip([ids[0] for ids in self.model.subwords.encode(list(forms))], forms.values(), strict=True)
+        )
+
+    def _cost(self, text: str, style: int, written: Tokens) -> float:
+        """What a hypothesis pays for changes, lacking the style, odd wording, coined words and meddling."""
+        output, leaning = self.model.subwords.decode(written), self.model.leaning
+        coverage, strength = self.weights["coverage"], max(0, self.weights["strength"])
+        cost = coverage and coverage * letters_astray(text, output)
+        cost += self.weights["change_cost"] and self.weights["change_cost"] * words_changed(text, output)
+        cost += strength and _DOUBT * strength * leaning.doubt(output, style)
+        if self.model.fluency:
+            cost += _ODDNESS * self.model.fluency.oddness(written, style)
+        if self.config.protect or strength:
+            # Garbling a word of the other style would hide it from the odds, so pressing harder costs more.
+            cost += (
+                _COINED
+                * (1 + _DOUBT * strength)
+                * sum(self._is_coined(w, text) for w in _WORD.findall(output))
+            )
+        if self.config.protect and output != text and leaning.of_text(text, style) > _HAS_STYLE:
+            cost += _MEDDLING
+        return cost
+
+    def _is_coined(self, word: str, text: str) -> bool:
+        """Neither the input, the corpus nor the vocabulary has it, as with "Willelly" for "willstelly"."""
+        if word in text or word in self.model.leaning.odds:
+            return False
+        if self.model.habits.lowercase and word != word.lower():
+            return True
+        return word.lower() not in text.lower() and len(self.encode(f" {word}")) > 2  # with its end token

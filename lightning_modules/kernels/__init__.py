@@ -1,0 +1,1 @@
+"""Compiled CPU kernels, each behind a plain Python function."""

@@ -1,0 +1,1 @@
+"""The six-class punctuation inserter."""

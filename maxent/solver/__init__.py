@@ -1,0 +1,1 @@
+"""One-vs-other L1 logistic regression."""

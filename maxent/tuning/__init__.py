@@ -1,0 +1,1 @@
+"""The log-linear weights that give the best BLEU."""

@@ -1,0 +1,1 @@
+"""What both systems know about text: words, sentences, literals and n-grams."""

@@ -1,0 +1,44 @@
+"""Tuning the decoding weights, on scripted searches."""
+
+import json
+import shutil
+
+import pytest
+
+import restyle
+from datamodules.corpus import EvalSet
+from experiments.loading import load_config
+from experiments.style.tuning import tune_decoding
+from lightning_modules.decoding.beam import Written
+from lightning_modules.decoding.decoder import Decoder
+
+REFERENCE = "We will see the car soon today."
+
+
+@pytest.fixture
+def run(toy_run, tmp_path, monkeypatch):
+    """Its search finds the reference, which ranks first only with a length penalty above 2."""
+
+    def search(self, texts, style):
+        short, long = self.model.subwords.encode(["We will see the car.", REFERENCE])
+        return [[Written(tuple(short), -1.0, 1), Written(tuple(long), -6.0, 2)] for _ in texts]
+
+    monkeypatch.setattr(Decoder, "search", search)
+    return shutil.copytree(toy_run, tmp_path / "run")
+
+
+def test_only_unset_weights_are_tuned_and_a_users_setting_still_wins(run):
+    valid = EvalSet(["we gonna c da car"] * 50, [[REFERENCE] * 50])
+    tune_decoding(load_config("style", ["decode.fidelity=0"]), valid, run / "model")
+    assert json.loads((run / "model/decoding.json").read_text()) == {"length_penalty": 3, "coverage": 0}
+    assert restyle.load(run).rewrite(["we gonna c da car"]) == [REFERENCE]
+    assert restyle.load(run, "decode.length_penalty=1").rewrite(["we gonna c da car"]) == [
+        "We will see the car."
+    ]
+
+
+def test_a_model_folder_with_only_the_first_releases_tables_still_rewrites(toy_run, tmp_path):
+    card = shutil.copytree(toy_run, tmp_path / "run") / "model/restyle.json"
+    tables = json.loads(card.read_text())
+    card.write_text(json.dumps({key: tables[key] for key in tables.keys() - {"edits", "odds"}}))
+    assert restyle.load(tmp_path / "run").rewrite(["u gotta fix it tmr"]) == ["You must repair it tomorrow."]

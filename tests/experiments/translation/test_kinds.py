@@ -1,0 +1,262 @@
+"""What holds for every kind of translation run, on the four that `restyle compare` trains."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sacrebleu
+from nltk import edit_distance
+
+import restyle
+from datamodules.readers.translation import SAMPLE
+from experiments.loading import load_config
+from experiments.sweep import Sweep
+from experiments.translation.compare import SYSTEMS, verdict
+from experiments.translation.simulated_asr import simulate
+from fst.surface.tokens import Tokenizer
+from maxent.config import STARTS
+from restyle import UserError
+from restyle.cli import main
+from restyle_io.lines import read_lines, write_lines
+from scorers.measurement import ratio
+from tests.experiments.translation.test_run import COFFEE, metrics, translated
+
+CORPUS = ["data.layout=sample", "data.source=zh", "data.target=en", "wandb.mode=disabled"]
+BEEF = "我的妻子喜欢牛肉。", "My wife likes beef."
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    main(["compare", *CORPUS, f"run.dir={(folder := tmp_path_factory.mktemp('compare'))}"])
+    return folder
+
+
+@pytest.fixture(params=SYSTEMS)
+def run(study, request):
+    return study / request.param
+
+
+@pytest.mark.smoke
+def test_the_saved_model_translates_as_training_scored_it(run):
+    outputs = restyle.load(run).translate(read_lines(SAMPLE / "test.zh"))
+    assert outputs == read_lines(run / "outputs/test.txt")
+    scores = metrics(run)
+    assert min(scores[f"test/{key}"] for key in ("bleu", "bag_precision", "bag_recall")) > 80
+    assert scores["test/punctuation/question/recall"] > 90 and not list(run.glob("checkpoints/*"))
+
+
+def test_the_table_holds_each_systems_scores_on_text_and_on_simulated_speech(study):
+    page, references = (study / "results.md").read_text(), [read_lines(SAMPLE / "test.en")]
+    for name in SYSTEMS:
+        cells = next(line for line in page.splitlines() if line.startswith(f"| {name} ")).split("|")
+        for cell, folder in zip(cells[4:6], ("outputs", "evaluations/simulated-asr"), strict=True):
+            bleu = sacrebleu.corpus_bleu(
+                read_lines(study / name / folder / "test.txt"), references, lowercase=True
+            )
+            assert cell.strip().startswith(f"{bleu.score:.1f} (")
+    assert "Test, simulated ASR" in page and "The slides' ranking" in page
+
+
+def test_the_verdict_follows_the_scores():
+    def said(*means):
+        noise = np.random.default_rng(0).normal(size=(4, 100))
+        noise -= noise.mean(1, keepdims=True)
+        return verdict(
+            {name: ratio(row + mean, 1, "") for name, mean, row in zip(SYSTEMS, means, noise, strict=True)}
+        )
+
+    assert said(1, 2, 3, 4).startswith("combined > bow-maxent") and said(1, 2, 3, 4).endswith("holds.")
+    assert said(1, 1.01, 3, 4).endswith("not every gap is significant.")
+    assert said(1, 3, 2, 4).endswith("does not hold.")
+
+
+def test_simulated_speech_is_seeded_unpunctuated_and_a_quarter_wrong():
+    lines, tokenizer = read_lines(SAMPLE / "train.zh"), Tokenizer(characters=True)
+    heard = simulate(lines, tokenizer, 1)
+    assert heard == simulate(lines, tokenizer, 1) != simulate(lines, tokenizer, 2)
+    assert not set("。？，?,") & set("".join(heard))
+    spoken = [list(filter(str.isalnum, tokenizer(line))) for line in lines]
+    errors = sum(edit_distance(words, line.split()) for words, line in zip(spoken, heard, strict=True))
+    assert errors / sum(map(len, spoken)) == pytest.approx(0.25, abs=0.03)
+
+
+def test_what_is_not_language_comes_through_exactly(run):
+    spans = [
+        "4711",
+        "17",
+        "$3.50",
+        "-12%",
+        "2024-01-05",
+        "https://example.org/A?b=1",
+        "https://example.org/a?B=1",
+    ]
+    spans += ["Li.Ming@Example.org", "@Tom_1", "`x = 機場(1)`", "<mask>", '<a href="/A">', "snake_Case"]
+    lines = [f"我想去{span}。" for span in spans] + ["我喜欢" + "和".join(spans)]
+    *each, together = restyle.load(run).translate(lines)
+    assert [output.count(span) for span, output in zip(spans, each, strict=True)] == [1] * len(spans)
+    assert [span for span in spans if span not in together] == []
+
+
+def test_markup_keeps_its_order_and_a_line_its_indentation(run):
+    outer, inner, blank, bare = restyle.load(run).translate(
+        [f"\t <p>{BEEF[0]}</p>", "我<i>星期一</i>想去<b>市场</b>。", " ", "<br> 12 www.a.org/B"]
+    )
+    assert outer == f"\t <p>{BEEF[1]}</p>" and blank == "" and bare == "<br> 12 www.a.org/B"
+    assert inner.index("<i>") < inner.index("</i>") < inner.index("<b>") < inner.index("</b>")
+
+
+def test_a_line_of_five_thousand_words_is_translated_whole(run):
+    translator = restyle.load(run)
+    paragraph, endless = translator.translate([(BEEF[0] + COFFEE[0]) * 400, "我喜欢牛肉" * 100 + "4711"])
+    assert paragraph == " ".join(translator.translate([BEEF[0], COFFEE[0]]) * 400)
+    assert "4711" in endless and "beef" in endless
+
+
+def test_words_are_never_answered_with_nothing(run):
+    characters = sorted(set("".join(read_lines(SAMPLE / "train.zh"))))
+    for character, output in zip(
+        characters, restyle.load(run, "decode.punctuate=false").translate(characters), strict=True
+    ):
+        assert output and any(map(str.isalnum, output)) >= character.isalnum()
+
+
+def test_nbest_lists_are_ranked_and_different(run):
+    [found] = restyle.load(run).nbest([BEEF[0] + COFFEE[0]], 5)
+    texts, scores = zip(*found, strict=True)
+    assert len(set(texts)) == 5 and list(scores) == sorted(scores, reverse=True)
+    assert texts[0] == f"{BEEF[1]} {COFFEE[1]}"
+
+
+def test_speech_is_punctuated_before_it_is_translated(run, tmp_path, capsys):
+    def output(text, *words):
+        return translated(capsys, run, tmp_path / "in", text, *words)
+
+    assert output("我的 妻子 喜欢 牛肉") == [BEEF[1]]
+    assert output("A\\01\\我的 妻子 喜欢 牛肉\nB\\01\\\n", "--format", "btec") == [
+        f"A\\01\\{BEEF[1]}",
+        "B\\01\\",
+    ]
+    lattice = "UTTERANCE=B\nJ=0 S=0 E=1 W=银行 a=-900\nJ=1 S=0 E=1 W=我的妻子 a=-1\nJ=2 S=1 E=2 W=喜欢牛肉\n"
+    assert output(lattice, "--format", "slf") == [f"B\\01\\{BEEF[1]}"]
+    write_lines(tmp_path / "in", ["機場在哪裡", "", "我喜欢牛肉"])
+    main(["punctuate", str(run), str(tmp_path / "in")])
+    assert capsys.readouterr().out == "機場在哪裡？\n\n我喜欢牛肉。\n"
+
+
+def test_runs_are_evaluated_and_reported(study, tmp_path):
+    scores = restyle.evaluate(study / "bow-maxent", "decode.target_window=1")
+    assert (
+        scores["test/lowercase_bleu_low"]
+        < scores["test/lowercase_bleu"]
+        < metrics(study / "bow-maxent")["test/bleu"]
+    )
+    restyle.report(study, folder=tmp_path)
+    assert all(f"| {name} " in (tmp_path / "report.md").read_text() for name in SYSTEMS)
+
+
+def test_no_kind_imports_a_neural_library_to_translate(study):
+    script = (
+        "import sys, restyle; [restyle.load(run).translate(['\\u6211']) for run in sys.argv[1:]];"
+        "print(sorted({'torch', 'pytorch_lightning', 'wandb'} & set(sys.modules)))"
+    )
+    command = [sys.executable, "-c", script, *(study / name for name in SYSTEMS)]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_a_damaged_or_newer_model_is_named_as_such(study, tmp_path):
+    model = shutil.copytree(study / "combined", tmp_path / "run") / "model"
+    other = (study / "fst/model/reordered-tuples.npz").read_bytes()
+    for path in [model / name for name in ("system.json", "tuples.npz", "punctuation.npz")]:
+        good = path.read_bytes()
+        for bad in (good[: len(good) // 2], other):
+            path.write_bytes(bad)
+            with pytest.raises(UserError, match="damaged"):
+                restyle.load(model.parent)
+        path.unlink()
+        with pytest.raises(UserError, match=f"{path.name} is missing"):
+            restyle.load(model.parent)
+        path.write_bytes(good)
+    (model / "system.json").write_text('{"format": 2}')
+    with pytest.raises(UserError, match="newer restyle"):
+        restyle.load(model.parent)
+
+
+class Trap:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_a_run_with_no_punctuation_model_translates_and_loading_runs_no_code(study, tmp_path):
+    run = shutil.copytree(study / "fst", tmp_path / "run")
+    for name in ("punctuation.npz", "checksums.json"):
+        (run / "model" / name).unlink()
+    assert restyle.load(run).translate(BEEF[:1]) == [BEEF[1]]
+    with pytest.raises(UserError, match="no punctuation model"):
+        restyle.load(run).punctuate(BEEF[:1])
+    np.savez(run / "model/lm.npz", states=np.array([Trap(tmp_path / "sprung")]))
+    with pytest.raises(UserError, match="damaged"):
+        restyle.load(run)
+    assert not (tmp_path / "sprung").exists()
+
+
+def test_training_goes_on_after_a_kill_and_ends_with_the_unbroken_model(study, tmp_path, capsys):
+    command = [sys.executable, "-m", "restyle", "train", "combined", *CORPUS, f"run.dir={tmp_path}"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if "Tuning" in line)
+        process.kill()
+    assert not (tmp_path / "metrics.json").exists()
+    next(tmp_path.glob("checkpoints/order-*")).write_bytes(b"PK")
+    main(command[3:])
+    said = capsys.readouterr().err
+    assert "Reusing the sequential" in said and "Training the order" in said
+    for path in (study / "combined/model").iterdir():
+        assert path.read_bytes() == (tmp_path / "model" / path.name).read_bytes()
+
+
+def test_the_bag_sweeps_trials_share_their_classifiers_and_are_plotted(tmp_path, capsys):
+    sweep = Sweep("bag", "bow-maxent", [*CORPUS, "train.max_minutes=0", f"run.dir={tmp_path}"])
+    experiment = sweep.write_for_wandb().with_name("experiment.yaml")
+    runs = [
+        restyle.train(experiment, f"decode.threshold={threshold}", f"run.dir={tmp_path / threshold}")
+        for threshold in ("0.05", "0.99")
+    ]
+    assert capsys.readouterr().err.count("Training the bag") == 1
+    assert metrics(runs[0])["valid/bag_recall"] > metrics(runs[1])["valid/bag_recall"]
+    assert "BLEU over the sweep" in restyle.report(*runs, folder=tmp_path).read_text()
+
+
+@pytest.mark.parametrize("kind", list(STARTS))
+def test_a_tiny_corpus_trains_with_its_validation_pairs_and_given_settings_stay(kind, tmp_path):
+    files = {"train": (["a", "b"], ["x", "y"]), "valid": (["k", "m"], ["r", "s"]), "test": (["a"], ["x"])}
+    for split, sides in files.items():
+        for name, lines in zip("fe", sides, strict=True):
+            write_lines(tmp_path / f"{split}.{name}", lines)
+    corpus = [f"data.root={tmp_path}", "data.source=f", "data.target=e", f"run.dir={tmp_path / 'run'}"]
+    run = restyle.train(
+        kind, *corpus, "wandb.mode=disabled", "train.valid_weight=25", "decode.target_jump=0.4"
+    )
+    first, second = read_lines(run / "outputs/cross-validation.txt")
+    assert "r" not in first and "s" not in second
+    assert restyle.load(run).translate(["k", "m"]) == ["r", "s"]
+    assert json.loads((run / "model/system.json").read_text())["tuned"]["target_jump"] == 0.4
+
+
+@pytest.mark.parametrize(
+    ("kind", "setting", "message"),
+    [
+        ("seq-maxent", "decode.bag_weight=1", "seq-maxent has no use for decode.bag_weight"),
+        ("bow-maxent", "decode.threshold=1", "at most 0.999"),
+        ("bow-maxent", "data.alignments=links", "no use for data.alignments"),
+        ("combined", "decode.reorder=none", "Unknown setting"),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_refused(kind, setting, message):
+    with pytest.raises(UserError, match=message):
+        load_config(kind, [setting])
