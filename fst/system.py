@@ -19,6 +19,7 @@ from fst.surface.spelling import Spelling
 from fst.surface.tokens import Tokenizer, is_markup
 from fst.transducer import Transducer
 from restyle_text.arrays import UNK, Vocabulary
+from restyle_text.glossary import Glossary
 from restyle_text.ngram.model import NgramModel
 
 Item = TypeVar("Item")
@@ -111,7 +112,7 @@ class TextSystem(ABC):
         return [ranking or [(-0.0, copy)] for ranking, copy in zip(rankings, copies, strict=True)]
 
     def translate_lines(
-        self, lines: Iterable[str], decoding: Any, nbest: int = 1
+        self, lines: Iterable[str], decoding: Any, nbest: int = 1, *, glossary: Glossary | None = None
     ) -> Iterator[list[Translation]]:
         for batch in batches(lines, len, self.batch_characters):
             found = self.translate(from_lines(batch, self.languages.source_tokenizer), decoding, nbest)

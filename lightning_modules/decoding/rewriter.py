@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from lightning_modules.config import DecodeConfig
 from lightning_modules.decoding.decoder import Decoder
 from lightning_modules.decoding.guard import Guard, unmask
 from restyle_io.errors import UserError
+from restyle_text.glossary import Glossary
 from restyle_text.sentences import halve, split_sentences
 
 _LETTER = re.compile(r"[^\W\d_]")
@@ -24,6 +26,16 @@ class Piece:
     text: str
     opens: bool = True  # it starts a sentence
     closes: bool = True  # it ends one
+
+
+@dataclass
+class Rewrite:
+    input: str
+    output: str
+    confidence: float
+    status: Literal["rewritten", "unchanged", "doubtful", "held"]
+    alternatives: list[str]
+    """The next best outputs, if any were asked for."""
 
 
 class Rewriter:
@@ -42,7 +54,27 @@ class Rewriter:
                 return styles.index(style)
         raise UserError(f"This model was trained to write {' and '.join(writes)}, not {to}.")
 
-    def rewrite(self, lines: Iterable[str], to: str | None = None) -> list[str]:
+    def review(
+        self,
+        lines: Iterable[str],
+        to: str | None = None,
+        *,
+        glossary: Glossary | None = None,
+        strength: float | None = None,
+        nbest: int = 1,
+    ) -> list[Rewrite]:
+        lines = lines if isinstance(lines, str) else list(lines)
+        pairs = zip(lines, self.rewrite(lines, to), strict=True)
+        return [Rewrite(old, new, 1.0, "unchanged" if old == new else "rewritten", []) for old, new in pairs]
+
+    def rewrite(
+        self,
+        lines: Iterable[str],
+        to: str | None = None,
+        *,
+        glossary: Glossary | None = None,
+        strength: float | None = None,
+    ) -> list[str]:
         """One output for each line, in the style `to`: by default the target style of training."""
         if isinstance(lines, str):
             raise TypeError("rewrite takes a list of lines, not one string: use rewrite([text])")
