@@ -1,11 +1,18 @@
 """Settings of the neural models, their training and their decoding."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 SCRATCH = "scratch"
-UNTUNED = {"fidelity": 0.3, "length_penalty": 2.0, "coverage": 0.0, "strength": 0.0, "change_cost": 0.0}
+UNTUNED = {
+    "fidelity": 0.3,
+    "length_penalty": 2.0,
+    "coverage": 0.0,
+    "strength": 0.0,
+    "change_cost": 0.0,
+    "caution": 0.0,
+}
 
 
 @dataclass
@@ -60,6 +67,10 @@ class LossConfig:
     """What carries their gradient: the tokens with their probabilities' gradient, or expected embeddings."""
     label_smoothing: float = 0.1
     """Applies to the translation and cycle losses."""
+
+    @property
+    def needs_unlabeled(self) -> bool:
+        return bool(self.disc_weight or self.cycle_weight)
 
 
 @dataclass
@@ -124,6 +135,8 @@ class DecodeConfig:
     """What a finished hypothesis pays for each letter of the input that it lacks. None: tuned."""
     change_cost: float | None = None
     """What it pays for each word that it adds or removes. None: 0, or 2.5 without pairs."""
+    caution: float | None = None
+    """An edit that the model gives less probability than this is undone. None: the model's own, or 0."""
     shortlist: int | None = 6000
     """Write only this many common tokens, and those of the input's words. None: the whole vocabulary."""
     precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"
@@ -138,3 +151,16 @@ class DecodeConfig:
             | dict(tuned)
             | {key: getattr(self, key) for key in UNTUNED if getattr(self, key) is not None}
         )
+
+
+def settled(
+    model: ModelConfig, loss: LossConfig, train: TrainConfig, parallel: bool
+) -> tuple[LossConfig, TrainConfig]:
+    """The settings that follow from what the corpus and the model lack."""
+    if not parallel:
+        loss, train = replace(loss, forward_weight=0.5), replace(train, reverse_share=1.0)
+        if not (loss.disc_weight and loss.cycle_weight):  # either loss alone would pick a degenerate model
+            train = replace(train, validations=1)
+    if model.name == SCRATCH:
+        train = replace(train, freeze_embeddings=False)
+    return loss, train if train.freeze_embeddings else replace(train, rank=None)

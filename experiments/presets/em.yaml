@@ -14,6 +14,7 @@ train:
   unlabeled_every: 1
   unlabeled_start: 0.0125
   freeze_embeddings: false
+  rank: null
   shortlist: null
   validations: 20
   checkpoint_minutes: 15

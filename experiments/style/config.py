@@ -1,12 +1,20 @@
 """The settings of a style-transfer experiment."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from datamodules.config import StyleDataConfig
+from datamodules.corpus import Corpus
 from experiments.config import ABOVE_ZERO, Experiment
-from lightning_modules.config import DecodeConfig, DiscriminatorConfig, LossConfig, ModelConfig, TrainConfig
+from lightning_modules.config import (
+    DecodeConfig,
+    DiscriminatorConfig,
+    LossConfig,
+    ModelConfig,
+    TrainConfig,
+    settled,
+)
 from restyle_io.errors import UserError
 
 _RANGES: dict[tuple[float, float], str] = {
@@ -19,7 +27,7 @@ _RANGES: dict[tuple[float, float], str] = {
     (0, math.inf): """loss.disc_weight loss.cycle_weight train.weight_decay train.checkpoint_minutes
         train.noised train.back_translated discriminator.lm_weight wandb.samples""",
     (ABOVE_ZERO, 1): "loss.forward_weight train.reverse_share",
-    (0, 0.99): "loss.label_smoothing train.unlabeled_start train.warmup train.dropout",
+    (0, 0.99): "loss.label_smoothing train.unlabeled_start train.warmup train.dropout decode.caution",
     (2, 500): "data.max_tokens",
     (0, 10): "decode.fidelity decode.coverage decode.change_cost",
     (1, 200): "decode.beam",
@@ -47,3 +55,9 @@ class StyleExperiment(Experiment):
             raise UserError("model.width must be a multiple of model.heads.")
         if self.discriminator.width % 8:
             raise UserError("discriminator.width must be a multiple of 8, the number of its heads.")
+
+
+def resolve(config: StyleExperiment, corpus: Corpus) -> StyleExperiment:
+    """The settings as they will run on `corpus`."""
+    loss, train = settled(config.model, config.loss, config.train, bool(corpus.train))
+    return replace(config, loss=loss, train=train)

@@ -37,7 +37,13 @@ _DISCRIMINATOR_SHARE = 0.2  # of `train.max_minutes`, at most
 _WATCHED = 64  # validation sentences decoded at each validation
 
 
-def train_models(config: StyleExperiment, corpus: Corpus, folder: RunFolder, tracker: Tracker | None) -> None:
+def train_models(
+    config: StyleExperiment,
+    corpus: Corpus,
+    folder: RunFolder,
+    tracker: Tracker | None,
+    callbacks: Sequence[Any] = (),
+) -> None:
     """Leave the best generator in `folder.model`. Of several processes, only the first has a tracker."""
     config = _fit_to(corpus, config)
     model, tokenised = _start(config, corpus)

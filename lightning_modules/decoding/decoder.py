@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache, lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache, partial
+from itertools import pairwise
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import torch
 
 from datamodules.statistics.edits import apply_edits
+from datamodules.subwords import Subwords
 from lightning_modules.config import DecodeConfig
 from lightning_modules.decoding.beam import Written, ranked, search
 from lightning_modules.decoding.guard import letters_astray, words_changed
@@ -34,15 +36,33 @@ _SPELT_OUT = 12_000  # common tokens, which an abbreviation may stand for
 _REMEMBERED = 1000  # texts
 
 
+@dataclass
+class Candidate:
+    """A finished output."""
+
+    text: str
+    written: Written
+    subwords: Subwords
+
+    @property
+    def log_prob(self) -> float:
+        return self.written.log_prob
+
+    @cached_property
+    def marks(self) -> list[tuple[int, int, float]]:
+        """Each token's start and end in `text`, and its log-probability. The end token's span is empty."""
+        tokens = self.written.tokens
+        ends = [min(len(self.text), len(self.subwords.decode(tokens[:n]))) for n in range(len(tokens) + 1)]
+        return [(*span, p) for span, p in zip(pairwise(ends), self.written.log_probs, strict=True)]
+
+
 class Decoder:
+    _source: tuple[Path, DecodeConfig, str]  # what it was loaded from
+
     def __init__(self, model: StyleModel, config: DecodeConfig) -> None:
         """It takes `model` over, and may quantise it."""
-        if config.strength and not model.leaning.odds:
-            raise UserError(
-                "This model has no word statistics for decode.strength. Train it again to use that."
-            )
         self.model, self.config = model, config
-        self.weights = config.weights(model.tuned)
+        self.weights = self._checked(config.weights(model.tuned))
         # A line is measured, then cut up and measured again, before it is rewritten.
         self.encode = lru_cache(_REMEMBERED)(lambda text: model.subwords.encode([text])[0])
         generator = model.generator.requires_grad_(False)
@@ -60,19 +80,42 @@ class Decoder:
     def load(cls, folder: Path, config: DecodeConfig, device: str) -> Self:
         model = StyleModel.load(folder)
         model.generator.to(choose_device(device))
-        return cls(model, config)
+        decoder = cls(model, config)
+        decoder._source = folder.absolute() if folder.exists() else folder, config, device
+        return decoder
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process loads the model for itself, in the form that suits its own hardware."""
+        return type(self).load, self._source, {"weights": self.weights}
+
+    def _checked(self, weights: dict[str, float]) -> dict[str, float]:
+        if weights["strength"] and not self.model.leaning.odds:
+            raise UserError(
+                "This model has no word statistics for decode.strength. Train it again to use that."
+            )
+        return weights
+
+    def candidates(
+        self, texts: Sequence[str], style: int, strength: float | None = None
+    ) -> list[list[Candidate]]:
+        """Each text's finished outputs, best first."""
+        if strength is not None:
+            pressed = object.__new__(
+                type(self)
+            )  # it shares the model, so that threads may differ in strength
+            vars(pressed).update(vars(self), weights=self._checked(self.weights | {"strength": strength}))
+            return pressed.candidates(texts, style)
+        subwords, results = self.model.subwords, []
+        for text, found in zip(texts, self.search(texts, style), strict=True):
+            finished = {written.tokens: written for written in found if written.tokens[-1] == subwords.end}
+            order = ranked(
+                [*finished.values()], self.weights["length_penalty"], partial(self._cost, text, style)
+            )
+            results.append([Candidate(subwords.decode(ids), finished[ids], subwords) for ids in order])
+        return results
 
     def outputs(self, texts: Sequence[str], style: int) -> list[list[str]]:
-        """Each text's finished outputs, best first."""
-        subwords, penalty = self.model.subwords, self.weights["length_penalty"]
-        return [
-            [
-                subwords.decode(ids)
-                for ids in ranked(found, penalty, partial(self._cost, text, style))
-                if ids[-1] == subwords.end
-            ]
-            for text, found in zip(texts, self.search(texts, style), strict=True)
-        ]
+        return [[one.text for one in found] for found in self.candidates(texts, style)]
 
     def search(self, texts: Sequence[str], style: int) -> list[list[Written]]:
         model, sources = self.model, list(map(self.encode, texts))
