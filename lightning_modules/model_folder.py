@@ -1,28 +1,42 @@
 """A run's `model/`: a Hugging Face model folder plus `restyle.json`, read without importing transformers."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from io import BytesIO
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
+import numpy as np
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
-from tokenizers import Tokenizer
 
 from datamodules.statistics.conventions import Habits
 from datamodules.statistics.style_odds import Leaning
 from datamodules.statistics.word_rates import Lexicon
 from datamodules.subwords import Subwords
+from lightning_modules.backbones.blueprint import from_blueprint
 from lightning_modules.config import DecodeConfig
 from lightning_modules.decoding.fluency import Fluency
-from lightning_modules.generator import Generator, SpecialTokens
+from lightning_modules.generator import Generator
 from restyle_io.atomic import atomic_path, write_json, write_text
 from restyle_io.errors import UserError
+from restyle_text.ngram.model import NgramModel
 
 TUNED = "decoding.json"
 _WEIGHTS, _FLUENCY = "model.safetensors", "fluency.npz"
-_UNREADABLE = (OSError, EOFError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError, BadZipFile)
+_UNREADABLE = (
+    OSError,
+    EOFError,
+    ValueError,
+    KeyError,
+    AttributeError,
+    TypeError,
+    RuntimeError,
+    SafetensorError,
+    BadZipFile,
+)
 
 
 @dataclass
@@ -41,7 +55,38 @@ class StyleModel:
 
     def common_tokens(self, count: int | None) -> list[int]:
         """Those seen in training, then the lowest ids, which in BART are the commonest words."""
-        return list(dict.fromkeys([*self.seen, *range(self.generator.config["vocab_size"])]))[:count]
+        return list(dict.fromkeys([*self.seen, *range(self.generator.vocabulary_size)]))[:count]
+
+    def tables(self) -> dict[str, Any]:
+        """All but the generator and its subwords, in values that `torch.load` takes with `weights_only`."""
+        return self._card() | {"tuned": self.tuned, "fluency": self.fluency and _as_bytes(self.fluency)}
+
+    @classmethod
+    def from_tables(cls, generator: Generator, subwords: Subwords, tables: Mapping[str, Any]) -> "StyleModel":
+        return cls(
+            generator,
+            subwords,
+            tables["styles"],
+            tables["writes"],
+            Habits(**tables["habits"]),
+            tables["seen"],
+            tables["lexicons"],
+            tables.get("edits", cls.edits),
+            Leaning(tables.get("odds", {})),
+            {key: float(value) for key, value in tables.get("tuned", {}).items()},
+            _as_fluency(tables["fluency"]) if tables["fluency"] else None,
+        )
+
+    def _card(self) -> dict[str, Any]:
+        return {
+            "styles": list(self.styles),
+            "writes": list(self.writes),
+            "habits": asdict(self.habits),
+            "seen": self.seen,
+            "lexicons": self.lexicons,
+            "edits": self.edits,
+            "odds": self.leaning.odds,
+        }
 
     def save(self, folder: Path, decode: DecodeConfig) -> None:
         """Write the folder, or replace its weights. `decode` becomes the default of plain `generate`."""
@@ -55,21 +100,9 @@ class StyleModel:
 
     def _describe(self, folder: Path, decode: DecodeConfig) -> None:
         config, tokens, tokenizer = self.generator.config, self.generator.tokens, self.subwords.tokenizer
-        card = {
-            "styles": self.styles,
-            "writes": self.writes,
-            "tokens": asdict(tokens),
-            "habits": asdict(self.habits),
-        }
-        tables = {
-            "seen": self.seen,
-            "lexicons": self.lexicons,
-            "edits": self.edits,
-            "odds": self.leaning.odds,
-        }
-        write_text(folder / "restyle.json", json.dumps(card | tables))
+        write_text(folder / "restyle.json", json.dumps(self._card() | {"tokens": asdict(tokens)}))
         if self.fluency:
-            self.fluency.save(folder / _FLUENCY)
+            (folder / _FLUENCY).write_bytes(_as_bytes(self.fluency))
         write_json(folder / "config.json", config)
         beams = {
             "num_beams": decode.beam,
@@ -108,14 +141,22 @@ class StyleModel:
             card, config = (
                 json.loads((folder / name).read_bytes()) for name in ("restyle.json", "config.json")
             )
-            tokens = SpecialTokens(**card["tokens"])
-            generator = Generator(config, tokens, load_file(folder / _WEIGHTS)).eval()
-            subwords = Subwords(Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes()), tokens.end)
-            habits, leaning = Habits(**card["habits"]), Leaning(card.get("odds", {}))
-            saved = json.loads((folder / TUNED).read_bytes()) if (folder / TUNED).exists() else {}
-            tuned = {key: float(saved[key]) for key in saved}
-            tables = card["seen"], card["lexicons"], card.get("edits", cls.edits), leaning
-            fluency = Fluency.load(folder / _FLUENCY) if (folder / _FLUENCY).exists() else None
-            return cls(generator, subwords, card["styles"], card["writes"], habits, *tables, tuned, fluency)
+            tokenizer = (folder / "tokenizer.json").read_text(encoding="utf-8")
+            plan = {"config": config, "tokens": card["tokens"], "tokenizer": tokenizer}
+            generator, subwords = from_blueprint(plan, weights=load_file(folder / _WEIGHTS))
+            tuned = json.loads((folder / TUNED).read_bytes()) if (folder / TUNED).exists() else {}
+            fluency = (folder / _FLUENCY).read_bytes() if (folder / _FLUENCY).exists() else None
+            return cls.from_tables(generator.eval(), subwords, card | {"tuned": tuned, "fluency": fluency})
         except _UNREADABLE as error:
             raise UserError(f"{folder} is damaged: {error!r}") from None
+
+
+def _as_bytes(fluency: Fluency) -> bytes:
+    np.savez(buffer := BytesIO(), *(array for model in fluency.models for array in model))
+    return buffer.getvalue()
+
+
+def _as_fluency(stored: bytes) -> Fluency:
+    with np.load(BytesIO(stored)) as archive:
+        arrays = list(archive.values())
+    return Fluency(list(map(NgramModel, arrays[::2], arrays[1::2])))

@@ -23,9 +23,16 @@ class Adapted(nn.Module):
         self.weight, self.bias = linear.weight.requires_grad_(False), linear.bias.requires_grad_(False)
         self.down = nn.Parameter(torch.randn(rank, linear.in_features) / linear.in_features**0.5)
         self.up = nn.Parameter(torch.zeros(linear.out_features, rank))
-        self._products = (Int8Product(self.weight, self.bias), Int8Product(self.weight.T)) if int8 else None
+        self.int8 = int8
+        self._products: tuple[Int8Product, Int8Product] | None = None
+
+    def _load_from_state_dict(self, *arguments: Any, **keywords: Any) -> None:
+        self._products = None
+        super()._load_from_state_dict(*arguments, **keywords)
 
     def forward(self, x: Tensor) -> Tensor:
+        if self.int8 and not self._products:
+            self._products = Int8Product(self.weight, self.bias), Int8Product(self.weight.T)
         low = F.linear(x, self.down)
         y = _Frozen.apply(x, *self._products) if self._products else F.linear(x, self.weight, self.bias)
         return y.addmm_(low, self.up.T.to(y.dtype))

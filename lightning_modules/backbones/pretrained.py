@@ -9,8 +9,9 @@ import transformers
 from tokenizers import AddedToken, Tokenizer, processors
 
 from datamodules.subwords import Subwords, learn_subwords
+from lightning_modules.backbones.packed_bart import FAMILIES, PackedBart
 from lightning_modules.config import SCRATCH, ModelConfig
-from lightning_modules.generator import FAMILIES, Generator, SpecialTokens
+from lightning_modules.generator import Generator, SpecialTokens
 from restyle_io.errors import UserError
 from restyle_io.hub import load_options
 from restyle_io.memory import enough_memory
@@ -75,7 +76,7 @@ def adapt(
 
     special = [row for row, token in tokenizer.get_added_tokens_decoder().items() if token.special]
     tokens = SpecialTokens(directions, prefix, end, banned=sorted(set(special) - {end}))
-    return Generator(config, tokens, weights, dropout), Subwords(tokenizer, end)
+    return PackedBart(config, tokens, weights, dropout), Subwords(tokenizer, end)
 
 
 def _from_hub(name: str) -> tuple[Any, Tokenizer]:

@@ -8,7 +8,7 @@ import torch
 
 from lightning_modules.config import DecodeConfig
 from lightning_modules.decoding.drafts import draft
-from lightning_modules.decoding.kv_cache import Cache, Node, Tokens
+from lightning_modules.decoding.kv_cache import Node, Tokens
 from lightning_modules.generator import Generator, OutputLayer
 from lightning_modules.kernels.int8_tile import ROWS
 from lightning_modules.kernels.topk import likeliest
@@ -129,14 +129,14 @@ def search(
     ids = output.ids.masked_fill(
         torch.isin(output.ids, torch.tensor(generator.tokens.banned, device=device)), -1
     )
-    cache = Cache(generator, sources, styles)
+    reader = generator.reader(sources, styles)
     pairs = zip(sources, guides or sources, strict=True)
     unfinished = beams = [Beam(i, *pair, generator, config) for i, pair in enumerate(pairs)]
     while unfinished:
         waiting = sum(len(beam.waiting()) for beam in unfinished)
         room = max(1, _TOKENS_A_PASS.get(device.type, _TOKENS_A_GPU_PASS) // waiting) - 1
         nodes = [node for beam in unfinished for node in beam.requests(min(room, _LONGEST_DRAFT))]
-        logits = output.logits(cache.read(nodes), [node.sentence for node in nodes])
+        logits = output.logits(reader.read(nodes), [node.sentence for node in nodes])
         # One option more than the beam holds, since the end token takes no place in it.
         for node, options in zip(nodes, likeliest(logits, ids, config.beam + 1), strict=True):
             node.options = options

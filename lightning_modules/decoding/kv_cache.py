@@ -5,17 +5,16 @@ their past and the encoder's states, nothing is copied when they reorder or end,
 tokens of a draft.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from lightning_modules.backbones.packed_layers import Attention, WholeSentences
-from lightning_modules.backbones.packed_text import Layout, Text
-from lightning_modules.generator import Generator
-from lightning_modules.kernels.compiled import is_for_kernels
+from lightning_modules.backbones.packed_layers import Attention, Context, Encoded, WholeSentences
+from lightning_modules.backbones.packed_text import Layout
 from lightning_modules.kernels.topk import Options
 from lightning_modules.kernels.tree_attention import Trails, ancestors
 
@@ -33,7 +32,16 @@ class Node:
     options: Options | None = None
 
 
-class _Sources(WholeSentences):
+class Reader(Protocol):
+    """A decoder in the middle of a search."""
+
+    takes_drafts: bool  # if not, a read after the first holds only children of the nodes last read
+
+    def read(self, nodes: Sequence[Node]) -> Tensor:
+        """The decoder's states [R, D]. A node's parent was read before, or comes before it in `nodes`."""
+
+
+class Unpadded(WholeSentences):
     """The encoder's context, without padding."""
 
     def __init__(self, layout: Layout) -> None:
@@ -46,22 +54,19 @@ class _Sources(WholeSentences):
         return self._trails.attend(attention, queries, attention.to_store(memory))
 
 
-class Cache:
-    """The `Context` of a search."""
+class TreeCache:
+    """The `Reader` of packed layers, and the `Context` that they see."""
 
-    def __init__(self, generator: Generator, sources: Sequence[Sequence[int]], styles: Sequence[int]) -> None:
-        self._generator, device = generator, generator.device
-        context = _Sources if is_for_kernels(generator.directions) else WholeSentences
-        self._source = generator.encode(
-            Text.of(sources, device), torch.tensor(styles, device=device), context
-        )
+    takes_drafts = True
+
+    def __init__(self, source: Encoded, decode: Callable[[Tensor, Context], Tensor]) -> None:
+        self._source, self._decode = source, decode
         self._lengths = np.array(self._source.layout.lengths)
         self._parents = np.zeros(0, np.int64)  # of every slot
         self._of_source: dict[Attention, Tensor] = {}  # keys and values, [slots, 2 D]
         self._of_output: dict[Attention, Tensor] = {}
 
     def read(self, nodes: Sequence[Node]) -> Tensor:
-        """The decoder's states [R, D]. A node's parent was read before, or comes before it in `nodes`."""
         self._first = len(self._parents)
         for slot, node in enumerate(nodes, self._first):
             node.slot = slot
@@ -72,11 +77,10 @@ class Cache:
         self._parents = np.concatenate([self._parents, parents])
         past = ancestors(np.arange(self._first, len(self._parents)), depths + 1, self._parents)
 
-        generator = self._generator
         self._past = Trails(past, depths + 1)
         self._sources = Trails.of_sentences(self._lengths, sentences)
-        tokens, self.positions = torch.from_numpy(table[:2]).to(generator.device)
-        return generator.decoder(generator.shared(tokens) * generator.embedding_scale, self)
+        tokens, self.positions = torch.from_numpy(table[:2]).to(self._source.states.device)
+        return self._decode(tokens, self)
 
     def attend_self(self, attention: Attention, x: Tensor) -> Tensor:
         queries, new = attention.queries_and_memory(x)

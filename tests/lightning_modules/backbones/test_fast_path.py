@@ -10,7 +10,7 @@ from lightning_modules.config import DecodeConfig
 from lightning_modules.decoding import beam as searching
 from lightning_modules.decoding.beam import ranked
 from lightning_modules.decoding.drafts import draft
-from lightning_modules.decoding.kv_cache import Cache
+from lightning_modules.decoding.kv_cache import TreeCache
 from lightning_modules.decoding.shortlist import Shortlist
 from tests.lightning_modules.tiny import random_sentences, tiny_generator
 from tests.toy import toy_pairs
@@ -27,8 +27,8 @@ def test_a_draft_picks_the_source_up_again_after_an_edit(written, guess):
 @pytest.mark.parametrize("beam", [1, 4])
 def test_drafts_save_passes_and_change_nothing(beam, monkeypatch):
     generator, _ = tiny_generator()
-    sources, config, passes, read = random_sentences(8), DecodeConfig(beam=beam), [], Cache.read
-    monkeypatch.setattr(Cache, "read", lambda self, nodes: passes.append(len(nodes)) or read(self, nodes))
+    sources, config, passes, read = random_sentences(8), DecodeConfig(beam=beam), [], TreeCache.read
+    monkeypatch.setattr(TreeCache, "read", lambda self, nodes: passes.append(len(nodes)) or read(self, nodes))
 
     def run(tokens_a_pass, guess):
         passes.clear()

@@ -5,12 +5,12 @@ import torch
 import transformers
 
 from datamodules.statistics.conventions import Habits
+from lightning_modules.backbones.packed_bart import FAMILIES
 from lightning_modules.backbones.packed_layers import Dropout
 from lightning_modules.backbones.packed_text import Text
 from lightning_modules.backbones.pretrained import start_generator
 from lightning_modules.config import DecodeConfig, ModelConfig
 from lightning_modules.decoding.beam import ranked, search
-from lightning_modules.generator import FAMILIES
 from lightning_modules.model_folder import StyleModel
 from restyle_io.errors import UserError
 from tests.lightning_modules.tiny import CPU, END, hub_model, random_sentences, tiny_generator

@@ -10,9 +10,9 @@ import torch
 import torch.nn.functional as F
 
 from lightning_modules.backbones.lora import add_adapters
+from lightning_modules.backbones.packed_bart import PackedBart
 from lightning_modules.backbones.packed_layers import Attention
 from lightning_modules.backbones.packed_text import Text
-from lightning_modules.generator import Generator
 from lightning_modules.hardware import decoding_precision
 from lightning_modules.kernels import topk, tree_attention
 from lightning_modules.kernels.int8_linear import quantise
@@ -122,7 +122,7 @@ def test_adapters_start_as_no_change_and_are_saved_as_plain_matrices():
     add_adapters(generator, 4, int8=False)
     torch.testing.assert_close(_log_probs(generator)[0], before)
     adapted = _adapted(int8=False)
-    saved = Generator(adapted.config, adapted.tokens, adapted.hub_weights()).eval()
+    saved = PackedBart(adapted.config, adapted.tokens, adapted.hub_weights()).eval()
     assert adapted.hub_weights().keys() == saved.hub_weights().keys()
     torch.testing.assert_close(_log_probs(saved)[0], _log_probs(adapted)[0], atol=1e-3, rtol=1e-4)
     assert not torch.allclose(_log_probs(saved)[0], before, atol=0.1)
