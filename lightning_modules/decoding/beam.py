@@ -29,6 +29,7 @@ class Written(NamedTuple):
     tokens: Tokens
     log_prob: float
     length: int  # all but the decoder's start token, as `generate` counts
+    log_probs: tuple[float, ...] = ()  # of each token
 
 
 def ranked(
@@ -103,8 +104,16 @@ class Beam:
     def results(self) -> list[Written]:
         ended = self.finished or self.live[:1]
         return [
-            Written(node.tokens[self.given :], log_prob, len(node.tokens) - 1) for log_prob, node in ended
+            Written(node.tokens[self.given :], log_prob, len(node.tokens) - 1, self._log_probs(node))
+            for log_prob, node in ended
         ]
+
+    def _log_probs(self, node: Node) -> tuple[float, ...]:
+        found = []
+        while node.parent and len(node.tokens) > self.given:
+            last, node = node.tokens[-1], node.parent
+            found.append(next(log_prob for log_prob, token in node.options or () if token == last))
+        return tuple(reversed(found))
 
     def _child(self, parent: Node, token: int) -> Node:
         if (parent, token) not in self._children:

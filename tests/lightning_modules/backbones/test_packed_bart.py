@@ -58,6 +58,15 @@ def test_search_finds_what_generate_finds(beam, length_penalty, tmp_path):
         assert list(best) == expected or END not in expected[: 2 * len(source) + 16]
 
 
+def test_a_search_reports_each_tokens_log_probability():
+    generator, _ = tiny_generator()
+    source = random_sentences(1)
+    for written in search(generator, source, [1], DecodeConfig(prune=None))[0]:
+        target = Text.of([written.tokens], CPU)
+        log_probs = generator(Text.of(source, CPU), torch.tensor([1]), target, generator.output_layer())
+        assert written.log_probs == pytest.approx(target.pick(log_probs).tolist(), abs=1e-3)
+
+
 def test_a_sentence_decodes_the_same_alone_and_in_any_batch():
     generator, _ = tiny_generator()
     sources, styles = random_sentences(12), [0, 1] * 6
