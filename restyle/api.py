@@ -3,18 +3,24 @@
 from collections.abc import Sequence
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from restyle_io.errors import UserError
 
+if TYPE_CHECKING:
+    from pytorch_lightning import Callback
 
-def train(experiment: str | Path, *overrides: str) -> Path:
-    """Train a preset or a YAML file, with `key=value` overrides, and return the run folder."""
+
+def train(experiment: str | Path, *overrides: str, callbacks: Sequence["Callback"] = ()) -> Path:
+    """Train a preset or a YAML file, with `key=value` overrides, and return the run folder.
+
+    `callbacks` join the Lightning Trainer's own.
+    """
     from experiments.kinds import KINDS
     from experiments.loading import load_config
 
     config = load_config(str(experiment), overrides)
-    return Path(resolve_name(KINDS[config.kind].train)(config).path)
+    return Path(resolve_name(KINDS[config.kind].train)(config, callbacks).path)
 
 
 def load(run: str | Path, *overrides: str) -> Any:
