@@ -47,6 +47,16 @@ class EvalSet:
 
 
 @dataclass
+class HeldOut:
+    """All that scoring needs of a corpus. A run keeps it."""
+
+    valid: list[EvalSet]
+    test: list[EvalSet]
+    parallel: bool  # whether there were pairs to train on
+    li_words: set[str] | None = None
+
+
+@dataclass
 class Corpus:
     train: Pairs
     valid: list[EvalSet]
@@ -54,6 +64,10 @@ class Corpus:
     unlabeled: tuple[list[str], list[str]]  # source side, target side
     files: list[Path]  # every file read, for the run folder's hashes
     li_words: set[str] | None = None  # the word list of Li et al.'s BLEU
+
+    @property
+    def parallel(self) -> bool:
+        return bool(self.train)
 
     def held_out(self) -> set[str]:
         """The fingerprint of every validation and test sentence, references included."""

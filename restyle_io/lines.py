@@ -10,6 +10,8 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import cast
 
+import webencodings
+
 from restyle_io.atomic import write_text
 from restyle_io.errors import UserError
 
@@ -17,46 +19,64 @@ MAX_LINE_CHARS = 10_000_000
 _BLOCK_BYTES = 1 << 16
 
 
-def stream_batches(
+def stream_text(
     path: Path | None, encoding: str = "utf-8", key: str = "data.encoding"
-) -> Iterator[list[str]]:
-    """Yield the lines of a file (None: standard input) as soon as they arrive, a block at a time.
+) -> Iterator[tuple[str, str]]:
+    """Yield the text of a file (None: standard input) as it arrives, each block with its codec's name.
 
-    `key` names the setting that an error tells the user to change.
+    A byte-order mark overrides `encoding`, and stays in the text. `key` names the setting of `encoding`.
     """
-    name = path or "standard input"
-    count, tail = 0, ""
+    name, count = path or "standard input", 0
     try:
-        decoder = codecs.getincrementaldecoder(encoding)()
+        given = webencodings.Encoding(encoding, codecs.lookup(encoding))
         with _open(path) as stream:
+            block = stream.read1(_BLOCK_BYTES)
+            codec = webencodings.decode(block[:4], given)[1].codec_info
+            decoder = codec.incrementaldecoder()
             while True:
-                block = stream.read1(_BLOCK_BYTES)
-                text = tail + decoder.decode(block, final=not block)
+                text = decoder.decode(block, final=not block)
                 if "\0" in text:
                     line = count + text.count("\n", 0, text.index("\0")) + 1
-                    raise UserError(f"{name}, line {line}: NUL bytes. If this is UTF-16, set {key}=utf-16.")
-                *lines, tail = text.split("\n")
-                if len(tail) > MAX_LINE_CHARS:
-                    raise UserError(f"{name}, line {count + 1}: longer than {MAX_LINE_CHARS:,} characters.")
-                if not block and tail.lstrip("\ufeff"):
-                    # With no line feed at all, it is a file that a Mac spreadsheet ended with CRs.
-                    lines += [tail] if count else tail.removesuffix("\r").split("\r")
-                if lines:
-                    count += len(lines)
-                    # Files joined by `cat` carry a byte-order mark at the start of each part.
-                    yield [line.rstrip("\r").lstrip("\ufeff") for line in lines]
+                    raise UserError(f"{name}, line {line}: NUL bytes. Save this file as UTF-8 text.")
+                count += text.count("\n")
+                yield text, codec.name
                 if not block:
                     return
+                block = stream.read1(_BLOCK_BYTES)
     except LookupError:
         raise UserError(f"{key}={encoding} is not a known encoding.") from None
     except UnicodeError as error:
         good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
         line = count + good.count(b"\n") + 1
         raise UserError(
-            f"{name}, line {line}: not {encoding} text. Set {key} to its encoding, such as cp1252 or utf-16."
+            f"{name}, line {line}: not {encoding} text. Save this file as UTF-8. Set {key} only if all the "
+            "files share one other encoding, such as cp1252."
         ) from None
     except (OSError, EOFError, zlib.error) as error:
         raise UserError(f"Cannot read {name}: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def stream_batches(
+    path: Path | None, encoding: str = "utf-8", key: str = "data.encoding"
+) -> Iterator[list[str]]:
+    """Yield the lines of `stream_text` as soon as they arrive, a block at a time."""
+    count, tail = 0, ""
+    for text, _ in stream_text(path, encoding, key):
+        *lines, tail = (tail + text).split("\n")
+        if len(tail) > MAX_LINE_CHARS:
+            name = path or "standard input"
+            raise UserError(f"{name}, line {count + 1}: longer than {MAX_LINE_CHARS:,} characters.")
+        if lines:
+            count += len(lines)
+            yield _bare(lines)
+    if tail.lstrip("\ufeff"):
+        # With no line feed at all, it is a file that a Mac spreadsheet ended with CRs.
+        yield _bare([tail] if count else tail.removesuffix("\r").split("\r"))
+
+
+def _bare(lines: list[str]) -> list[str]:
+    """Files joined by `cat` carry a byte-order mark at the start of each part."""
+    return [line.rstrip("\r").lstrip("\ufeff") for line in lines]
 
 
 def _open(path: Path | None) -> AbstractContextManager[io.BufferedIOBase]:

@@ -1,5 +1,6 @@
 """Progress and notices. They go to standard error, which leaves standard output to results."""
 
+import os
 import sys
 import time
 
@@ -7,7 +8,7 @@ _CLEAR_LINE = "\r\033[K"
 
 
 def say(message: str) -> None:
-    print(_CLEAR_LINE * sys.stderr.isatty() + message, file=sys.stderr, flush=True)
+    _write(f"{message}\n")
 
 
 class ProgressLine:
@@ -20,4 +21,11 @@ class ProgressLine:
         terminal = sys.stderr.isatty()
         if time.monotonic() - self._shown > (0.5 if terminal else 30):
             self._shown = time.monotonic()
-            print(_CLEAR_LINE * terminal + message, end="" if terminal else "\n", file=sys.stderr, flush=True)
+            _write(message if terminal else f"{message}\n")
+
+
+def _write(text: str) -> None:
+    try:
+        print(_CLEAR_LINE * sys.stderr.isatty() + text, end="", file=sys.stderr, flush=True)
+    except BrokenPipeError:  # the reader, such as `head`, has left; the work goes on without it
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())

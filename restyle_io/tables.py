@@ -1,120 +1,190 @@
-"""Named columns from CSV, TSV and JSON Lines files."""
+"""Tables: text with commas, semicolons, tabs or bars, spreadsheets, and named fields of JSON."""
 
 import csv
-import json
-from collections.abc import Iterator, Sequence
-from itertools import chain
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from restyle_io.errors import UserError
-from restyle_io.lines import read_lines, stream_batches
+from restyle_io.lines import MAX_LINE_CHARS, read_lines
+from restyle_io.records import field, read_records
 
 Row = tuple[int, list[str]]  # a line number, and the cells
-_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+IsHeader = Callable[[list[str]], bool]  # of cells in lower case
+JSON = (".jsonl", ".ndjson", ".json")
+SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLES = (".csv", ".tsv", *JSON, *SPREADSHEETS)
+_DELIMITERS = "\t;,|"
 _HEADER_WITHIN = 50  # lines; leaves room for a title and notes above the header
 
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
 
-def _suffix(path: Path) -> str:
+
+class Table(NamedTuple):
+    header: list[str]  # in lower case
+    rows: list[Row]  # each as wide as the header, and none empty
+
+
+def suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def is_json_lines(path: Path) -> bool:
-    return _suffix(path) in _JSON_SUFFIXES
-
-
-def is_table(path: Path) -> bool:
-    return _suffix(path) in (".csv", ".tsv", *_JSON_SUFFIXES)
-
-
-def read_records(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object of a JSON Lines file with its line number. Keys are folded to lower case."""
-    for number, line in enumerate(chain.from_iterable(stream_batches(path, encoding)), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
-            raise UserError(f"{path}, line {number}: not JSON Lines, which has one whole object a line.")
-        yield number, {_fold(key): value for key, value in record.items()}
-
-
-def text_field(path: Path, number: int, record: dict[str, Any], name: str) -> str:
-    """A record's field as text. Null is empty, and half an emoji, as truncated posts have, is dropped."""
-    if _fold(name) not in record:
-        raise UserError(f"{path}, line {number}: no field {name!r}. It has {', '.join(record) or 'none'}.")
-    value = record[_fold(name)]
-    if isinstance(value, dict | list):
-        raise UserError(f"{path}, line {number}: field {name!r} is not text.")
-    return "" if value is None else str(value).encode(errors="ignore").decode()
+def fold(name: str) -> str:
+    return name.strip().casefold()
 
 
 def read_columns(
     path: Path, names: Sequence[str], encoding: str = "utf-8", key: str = "data.encoding"
 ) -> list[Row]:
-    """The cells under the columns `names`, whose letter case does not matter. Empty rows are left out."""
-    if is_json_lines(path):
+    """The cells under the columns `names`, whose letter case does not matter."""
+    wanted = [fold(name) for name in names]
+    if suffix(path) in JSON:
         records = read_records(path, encoding)
-        return [(at, [text_field(path, at, record, name) for name in names]) for at, record in records]
-    # The csv module would end a row at a stray CR.
-    lines = [line.replace("\r", " ") + "\n" for line in read_lines(path, encoding, key)]
-    wanted = [_fold(name) for name in names]
-    start, delimiter, header = _find_header(path, lines, wanted)
-    columns = [header.index(name) for name in wanted]
+        return [(at, [field(record, name, path, at)[0] for name in wanted]) for at, record in records]
+    if not (tables := read_tables(path, set(wanted).issubset, encoding, key)):
+        raise no_header(
+            path, wanted, read_lines(path, encoding, key) if suffix(path) not in SPREADSHEETS else []
+        )
     rows = []
-    for number, cells in _parse(path, lines, start, delimiter):
-        if not any(cell.strip() for cell in cells) or [_fold(cell) for cell in cells] == header:
-            continue
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise UserError(
-                f"{path}, line {number}: {len(cells)} cells under {len(header)} headings. "
-                f"Put quotes around text that holds {delimiter!r}."
-            )
-        rows.append((number, [cells[column] if column < len(cells) else "" for column in columns]))
+    for header, found in tables:
+        check_distinct(path, header, wanted)
+        rows += [(number, [cells[header.index(name)] for name in wanted]) for number, cells in found]
     return rows
 
 
-def _fold(name: str) -> str:
-    return name.strip().casefold()
+def read_tables(path: Path, is_header: IsHeader, encoding: str, key: str = "data.encoding") -> list[Table]:
+    """What stands below the first row that `is_header`, in a text file or in each sheet that has one."""
+    if suffix(path) in SPREADSHEETS:
+        tables = []
+        for rows in _sheets(path):
+            headers = ([fold(cell) for cell in cells] for _, cells in rows[:_HEADER_WITHIN])
+            if found := next(((at, cells) for at, cells in enumerate(headers, 1) if is_header(cells)), None):
+                tables.append(Table(found[1], _filled(rows[found[0] :])))
+        return tables
+    lines = _csv_lines(path, encoding, key)
+    if not (heading := _header_line(lines, is_header)):
+        return []
+    start, delimiter, header = heading
+    width = max(column for column, name in enumerate(header, 1) if name)
+    table = Table(header[:width], [])
+    for number, cells in _filled(_parse(path, lines, start, delimiter, width)):
+        if any(cell.strip() for cell in cells[width:]):
+            raise UserError(
+                f"{path}, line {number}: {_width(cells)} cells under {width} headings. "
+                f"Put quotes around text that holds {delimiter!r}, and give every column a heading."
+            )
+        if [fold(cell) for cell in cells[:width]] != table.header:  # joined files repeat it
+            table.rows.append((number, (cells + [""] * width)[:width]))
+    return [table]
 
 
-def _find_header(path: Path, lines: list[str], wanted: list[str]) -> tuple[int, str, list[str]]:
+def read_rows(path: Path, encoding: str = "utf-8", key: str = "data.encoding") -> list[Row]:
+    """Every row that is not empty, a header too, without the empty cells at its end."""
+    if suffix(path) in SPREADSHEETS:
+        rows = [row for sheet in _sheets(path) for row in sheet]
+    else:
+        lines = _csv_lines(path, encoding, key)
+
+        def lines_split(delimiter: str) -> int:
+            return sum(len(_cells(line, delimiter)) > 1 for line in lines[:1000])
+
+        rows = _parse(
+            path, lines, 0, max(_DELIMITERS, key=lines_split) if suffix(path) == ".csv" else "\t", 2
+        )
+    return [(number, cells[: _width(cells)]) for number, cells in _filled(rows)]
+
+
+def find_header(name: object, lines: list[str], wanted: list[str]) -> tuple[int, str, list[str]]:
     """The first row that names every wanted column: its line number, its delimiter and its cells."""
+    if not (found := _header_line(lines, set(wanted).issubset)):
+        raise no_header(name, wanted, lines)
+    check_distinct(name, found[2], wanted)
+    return found
+
+
+def no_header(name: object, wanted: Sequence[str], lines: Sequence[str]) -> UserError:
+    first = next((f" It starts {line.strip()[:80]!r}." for line in lines if line.strip()), "")
+    return UserError(f"{name}: no header row names the columns {' and '.join(wanted)}.{first}")
+
+
+def check_distinct(name: object, header: list[str], wanted: Sequence[str]) -> None:
+    if twice := [column for column in wanted if header.count(column) > 1]:
+        raise UserError(f"{name}: two columns are named {twice[0]!r}.")
+
+
+def _csv_lines(path: Path, encoding: str, key: str) -> list[str]:
+    """The csv module would end a row at a stray CR."""
+    return [line.replace("\r", " ") + "\n" for line in read_lines(path, encoding, key)]
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter), [])
+
+
+def _width(cells: list[str]) -> int:
+    return max((column for column, cell in enumerate(cells, 1) if cell.strip()), default=0)
+
+
+def _filled(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if any(map(str.strip, row[1]))]
+
+
+def _header_line(lines: list[str], is_header: IsHeader) -> tuple[int, str, list[str]] | None:
     for number, line in enumerate(lines[:_HEADER_WITHIN], 1):
         for delimiter in ",\t;|":
-            cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter))
-            header = [_fold(cell).strip('"') for cell in cells]
-            if all(name in header for name in wanted):
-                if twice := [name for name in wanted if header.count(name) > 1]:
-                    raise UserError(f"{path}, line {number}: two columns are named {twice[0]!r}.")
+            if is_header(header := [fold(cell).strip('"') for cell in _cells(line, delimiter)]):
                 return number, delimiter, header
-    first = next((line.strip()[:80] for line in lines if line.strip()), "")
-    raise UserError(f"{path}: no header row names the columns {' and '.join(wanted)}. It starts {first!r}.")
+    return None
 
 
-def _parse(path: Path, lines: list[str], start: int, delimiter: str) -> list[Row]:
-    """The rows below line `start`."""
+def _sheets(path: Path) -> Iterator[list[Row]]:
+    from python_calamine import CalamineError, CalamineWorkbook
 
-    def rows(**dialect: Any) -> list[Row]:
-        reader = csv.reader(lines[start:], delimiter=delimiter, strict=True, **dialect)
-        parsed, number = [], start + 1
+    def text(cell: object) -> str:
+        return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            for name in book.sheet_names:
+                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                yield [(number, list(map(text, cells))) for number, cells in enumerate(rows, 1)]
+    except (CalamineError, OSError) as error:
+        raise UserError(f"Cannot read {path} as a spreadsheet: {error}.") from None
+
+
+def _parse(path: Path, lines: list[str], start: int, delimiter: str, width: int) -> list[Row]:
+    """The rows below line `start`, of a table with `width` columns."""
+
+    def rows(**dialect: Any) -> Iterator[tuple[Row, list[str]]]:
+        """Each with the lines that it was read from."""
+        reader, done = csv.reader(lines[start:], delimiter=delimiter, strict=True, **dialect), start
         try:
             for cells in reader:
-                parsed.append((number, cells))
-                number = start + reader.line_num + 1
+                yield (done + 1, cells), lines[done : start + reader.line_num]
+                done = start + reader.line_num
         except csv.Error as error:
-            raise UserError(f"{path}, line {number}: {error}. Check the quotes in this row.") from None
-        return parsed
+            raise UserError(f"{path}, line {done + 1}: {error}. Check the quotes in this row.") from None
 
     if delimiter != "\t":
-        return rows(skipinitialspace=True)
-    # Spreadsheets quote TSV cells and scripts do not. A script's quotes either fail to parse or swallow tabs.
-    try:
-        quoted = rows()
-        if not any("\t" in cell for _, cells in quoted for cell in cells):
-            return quoted
-    except UserError:
-        pass
-    return rows(quoting=csv.QUOTE_NONE)
+        parsed = list(rows(skipinitialspace=True))
+        # In prose a space follows a comma, so lines with none are rows that a stray quote has swallowed.
+        bare = re.compile(rf"{re.escape(delimiter)}(?!\s|\d{{3}})")
+        for (number, _), (_, *more) in parsed:
+            if more and all(
+                bare.search(line) and line.count(delimiter) >= width - 1 for line in more if line.strip()
+            ):
+                raise UserError(f"{path}, line {number}: a quote opens here, and swallows the next rows.")
+        return [row for row, _ in parsed]
+    # Spreadsheets quote TSV cells, and double the quotes inside. Scripts do neither.
+    plain = [row for row, _ in rows(quoting=csv.QUOTE_NONE)]
+    with suppress(UserError):
+        quoted = list(rows())
+        doubled = all(
+            c.replace('"', '""') in "".join(raw) for (_, cells), raw in quoted for c in cells if '"' in c
+        )
+        swallows = any("\t" in cell for (_, cells), _ in quoted for cell in cells)
+        if doubled and not (swallows and all(_width(cells) <= width for _, cells in plain)):
+            return [row for row, _ in quoted]
+    return plain

@@ -10,7 +10,7 @@ from datamodules.corpus import Corpus, EvalSet, Pairs, fingerprint, tidy
 from datamodules.readers.files import Reader, Rows, as_eval_set, as_pairs, existing, find, references, require
 from restyle_io.errors import UserError
 from restyle_io.messages import say
-from restyle_io.tables import is_table
+from restyle_io.tables import TABLES, suffix
 
 _HELD_OUT_SHARE = 0.05
 _HELD_OUT_MOST = 1000
@@ -64,7 +64,7 @@ def extra_unlabeled(reader: Reader, config: DataConfig) -> list[Iterator[str]]:
 def read_outside(reader: Reader, given: str, split: str, names: tuple[str, str]) -> EvalSet:
     """The pairs that `data.valid` or `data.test` names: a table, a folder, a prefix or either file."""
     path = Path(given).expanduser()
-    if path.is_file() and is_table(path):
+    if path.is_file() and suffix(path) in TABLES:
         return as_eval_set(reader.table(path, names))
     if path.is_dir():
         path /= split

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from datamodules.readers.files import Reader, files_under
 from restyle_io.errors import UserError
-from restyle_io.tables import is_json_lines, is_table, read_records, text_field
+from restyle_io.records import Record, field, read_records
+from restyle_io.tables import JSON, TABLES, suffix
 
 _RETWEET = re.compile(r"^(?:RT\s+@\w+:?\s*)+")
 _HANDLE_OR_LINK = re.compile(
@@ -25,24 +26,33 @@ def clean_tweet(text: str) -> str:
 
 
 def read_tweets(reader: Reader, path: Path) -> Iterator[str]:
-    """From one tweet a line, JSON Lines as Twitter's APIs write it, or a table with a `text` column."""
+    """From one tweet a line, JSON as Twitter's APIs write it, or a table with a `text` column."""
     return filter(None, map(clean_tweet, chain.from_iterable(_texts(reader, f) for f in files_under(path))))
 
 
 def _texts(reader: Reader, path: Path) -> Iterator[str]:
-    if is_json_lines(path):
+    if suffix(path) in JSON:
         reader.files.append(path)
         found = False
-        for number, record in read_records(path, reader.encoding):
+        for number, record in _tweets(path, reader.encoding):
             # A retweet's own text is cut short. Notices of deletions have no text at all.
             for wrapper in ("data", "tweet", "retweeted_status", "extended_tweet"):
                 record = inner if isinstance(inner := record.get(wrapper), dict) else record
             if name := next((name for name in ("full_text", "text", "tweet") if name in record), None):
                 found = True
-                yield text_field(path, number, record, name)
+                yield field(record, name, path, number)[0]
         if not found:
             raise UserError(f"{path}: no line has a `text` or `full_text` field.")
-    elif is_table(path):
+    elif suffix(path) in TABLES:
         yield from (row[0] for _, row in reader.table(path, ["text"]))
     else:
         yield from reader.lines(path)
+
+
+def _tweets(path: Path, encoding: str) -> Iterator[tuple[int, Record]]:
+    """A search's results come in pages: `data` in version 2 of the API, and `statuses` before."""
+    for number, record in read_records(path, encoding):
+        page = next(
+            (record[key] for key in ("data", "statuses") if isinstance(record.get(key), list)), [record]
+        )
+        yield from ((number, tweet) for tweet in page if isinstance(tweet, dict))

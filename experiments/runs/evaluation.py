@@ -24,7 +24,7 @@ def evaluate(run: str | Path, overrides: Sequence[str], fluency_model: str) -> M
     if is_style:
         metrics = style.evaluate(config, folder, destination, fluency_model)
     else:
-        from experiments import translation  # imports numba
+        from experiments.translation import run as translation  # imports numba
 
         metrics = translation.evaluate(config, folder, destination)
     write_json(destination / "metrics.json", dict(sorted(metrics.items())))

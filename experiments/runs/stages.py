@@ -1,12 +1,16 @@
-"""The record of each training stage in a run's `checkpoints/`, which is how a restart knows what is done."""
+"""Training stages. Their records tell a restart what is done, and a cache lets runs share them."""
 
 import json
+import shutil
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from filelock import FileLock
+
 from restyle_io.atomic import write_json
 from restyle_io.errors import UserError
+from restyle_io.integrity import seal, verify
 
 
 @dataclass
@@ -43,3 +47,26 @@ def run_once(checkpoints: Path, name: str, stage: Callable[[Path], Record]) -> N
     if not is_done(checkpoints, name):
         write_json(checkpoints / f"{name}.json", asdict(stage(checkpoint)))
     checkpoint.unlink(missing_ok=True)
+
+
+def cached_stage(
+    cache: Path, name: str, inputs: object, stage: Callable[[Path], Record]
+) -> tuple[Path, bool]:
+    """The folder in which `stage` left its files, beside its checkpoint, and whether they were there before.
+
+    `inputs` name the folder, so it is never stale. Of several runs at once, one trains and the others wait.
+    """
+    import joblib
+
+    home = cache.expanduser() / f"{name}-{joblib.hash(inputs)}"
+    home.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(home.with_name(f".{home.name}.lock")):
+        try:
+            verify(home)
+        except UserError:
+            shutil.rmtree(home)
+        home.mkdir(exist_ok=True)
+        if not (reused := is_done(home, name)):
+            run_once(home, name, stage)
+            seal(home)
+    return home, reused

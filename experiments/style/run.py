@@ -1,5 +1,6 @@
 """A style-transfer run from start to finish, and scoring one again."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from restyle_io.messages import say
 _SHOWN = 6
 
 
-def train(config: StyleExperiment) -> RunFolder:
+def train(config: StyleExperiment, callbacks: Sequence[Any] = ()) -> RunFolder:
     """Read and check everything first, so that a mistake stops the run before any model loads."""
     corpus = read_corpus(config.data, config.seed)
     folder = RunFolder(config.run.dir)
@@ -25,7 +26,7 @@ def train(config: StyleExperiment) -> RunFolder:
         existing(config.discriminator.reuse, "discriminator.reuse")
     with cluster.connected():
         if not cluster.is_first():
-            _help_to_train(config, corpus, folder)
+            _help_to_train(config, corpus, folder, callbacks)
             return folder
         with folder.claim(config, corpus.files):
             untrained = cluster.from_first(
@@ -34,7 +35,7 @@ def train(config: StyleExperiment) -> RunFolder:
             if folder.finished:
                 say(f"{folder.path} is already finished.")
             else:
-                _train_and_score(config, corpus, folder, untrained)
+                _train_and_score(config, corpus, folder, untrained, callbacks)
     test = Outputs.read(folder.outputs, "test")
     for before, after in zip(test.inputs, test.outputs[:_SHOWN], strict=False):
         say(f"  before: {before}\n  after:  {after}")
@@ -51,14 +52,18 @@ def evaluate(config: StyleExperiment, folder: RunFolder, outputs: Path, fluency_
 
 
 # The imports below take seconds, so they wait until the input has proved sound.
-def _help_to_train(config: StyleExperiment, corpus: Corpus, folder: RunFolder) -> None:
+def _help_to_train(
+    config: StyleExperiment, corpus: Corpus, folder: RunFolder, callbacks: Sequence[Any]
+) -> None:
     from experiments.style.training import train_models
 
     if cluster.from_first(False):  # whether the first process finds the generator untrained
-        train_models(config, corpus, folder, None)
+        train_models(config, corpus, folder, None, callbacks)
 
 
-def _train_and_score(config: StyleExperiment, corpus: Corpus, folder: RunFolder, untrained: bool) -> None:
+def _train_and_score(
+    config: StyleExperiment, corpus: Corpus, folder: RunFolder, untrained: bool, callbacks: Sequence[Any]
+) -> None:
     from experiments.runs.tracking import track
     from experiments.style.scoring import train_judge
     from experiments.style.training import train_models, training_metrics
@@ -66,7 +71,7 @@ def _train_and_score(config: StyleExperiment, corpus: Corpus, folder: RunFolder,
 
     with track(config, folder) as tracker:
         if untrained:
-            train_models(config, corpus, folder, tracker)
+            train_models(config, corpus, folder, tracker, callbacks)
         tune_decoding(config, corpus.valid[0], folder.model)
         metrics = training_metrics(corpus, folder)
         judge, metrics["judge/accuracy"] = train_judge(corpus, (config.data.source, config.data.target))

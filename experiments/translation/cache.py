@@ -1,18 +1,16 @@
 """The expensive steps of translation training, kept on disk so that a restart or another run skips them."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-import joblib
-from filelock import FileLock
-
+from experiments.runs.stages import Record, cached_stage
 from fst import store
 from restyle_io.atomic import atomic_path
 from restyle_io.messages import say
 
 Model = TypeVar("Model")
+_FILE = "arrays.npz"
 
 
 class Stages:
@@ -20,16 +18,16 @@ class Stages:
         self.folder = folder
 
     def __call__(self, name: str, kind: type[Model], make: Callable[..., Model], *arguments: Any) -> Model:
-        """`make(*arguments)`, a named tuple of arrays. The arguments name its file, so it is never stale."""
-        path = self.folder / f"{name}-{joblib.hash((store.FORMAT, arguments))}.npz"
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder / f".{path.stem}.lock"):
-            with suppress(FileNotFoundError, *store.UNREADABLE):  # a damaged file is made again
-                model = store.read_arrays(path, kind)
-                say(f"Reusing the {name} model.")
-                return model
+        """`make(*arguments)`, a named tuple of arrays."""
+
+        def train(checkpoint: Path) -> Record:
             say(f"Training the {name} model.")
             model = make(*arguments)
-            with atomic_path(path) as partial:
+            with atomic_path(checkpoint.with_name(_FILE)) as partial:
                 store.write_arrays(partial, model)
-        return model
+            return Record()
+
+        home, reused = cached_stage(self.folder, name, (store.FORMAT, arguments), train)
+        if reused:
+            say(f"Reusing the {name} model.")
+        return store.read_arrays(home / _FILE, kind)

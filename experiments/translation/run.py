@@ -12,13 +12,16 @@ from experiments.translation.config import TranslationSettings
 from experiments.translation.data import check_held_out, prepare
 from experiments.translation.pipeline import Pipeline
 from experiments.translation.scoring import score_split
+from restyle_io.errors import UserError
 from restyle_io.messages import say
 
 _SHOWN = 4
 
 
-def train(config: TranslationSettings) -> RunFolder:
+def train(config: TranslationSettings, callbacks: Sequence[object] = ()) -> RunFolder:
     """Read and check everything first, so that a mistake leaves no folder behind."""
+    if callbacks:
+        raise UserError("Translation is not trained under Lightning, so it takes no callbacks.")
     corpus = read_translation_corpus(config.data, config.seed)
     prepared = prepare(config, corpus)
     with RunFolder(config.run.dir).claim(config, corpus.files) as folder:

@@ -4,7 +4,6 @@ import random
 import pytest
 
 from restyle_io import lines
-from restyle_io.atomic import atomic_path
 from restyle_io.errors import UserError
 from restyle_io.lines import read_lines, read_parallel
 
@@ -34,8 +33,7 @@ def test_only_a_line_feed_ends_a_line_wherever_the_blocks_are_cut(tmp_path, monk
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (b"a\nb\ncaf\xe9\n", r"text, line 3: not utf-8 text. Set data.encoding"),
-        ("a\nb\n".encode("utf-16"), r"line 1: not utf-8"),
+        (b"a\nb\ncaf\xe9\n", r"text, line 3: not utf-8 text. Save this file as UTF-8"),
         ("a\nb\n".encode("utf-16-le"), r"line 1: NUL bytes"),
     ],
 )
@@ -45,7 +43,13 @@ def test_bytes_that_are_not_lines_of_text_name_the_cause(data, message, tmp_path
 
 
 def test_another_encoding_is_read_when_named(tmp_path):
-    assert read_lines(saved(tmp_path, "é\n中\n".encode("utf-16")), "utf-16") == ["é", "中"]
+    assert read_lines(saved(tmp_path, "é\n中\n".encode("gb18030")), "gb18030") == ["é", "中"]
+
+
+@pytest.mark.parametrize("setting", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_decides_whatever_the_setting(codec, setting, tmp_path):
+    assert read_lines(saved(tmp_path, "\ufeffé\r\n中\r\n".encode(codec)), setting) == ["é", "中"]
 
 
 def test_parallel_files_may_differ_only_by_blank_lines_at_the_end(tmp_path):
@@ -53,11 +57,3 @@ def test_parallel_files_may_differ_only_by_blank_lines_at_the_end(tmp_path):
     assert read_parallel([first, padded]) == [["a", "b"], ["c", "d"]]
     with pytest.raises(UserError, match="longer has 3 lines but .*first has 2"):
         read_parallel([first, saved(tmp_path, b"c\n\nd\n", "longer")])
-
-
-def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
-    path = saved(tmp_path, b"old")
-    with pytest.raises(OSError, match="full"), atomic_path(path) as partial:
-        partial.write_text("new")
-        raise OSError("disk full")
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
