@@ -9,8 +9,6 @@ import torch
 
 from datamodules.batches import Examples, Labeled, fill
 from experiments.style.config import StyleExperiment
-from lightning_modules.backbones.lora import add_adapters
-from lightning_modules.config import LossConfig
 from lightning_modules.discriminators import LMDiscriminator
 from lightning_modules.hardware import choose_device, training_precision
 from lightning_modules.joint import JointTraining
@@ -21,12 +19,12 @@ def unlabeled_cost(folder: Path, sides: list[list[str]], config: StyleExperiment
     """Forward and backward passes for the same sentences, as pairs and as unlabeled text."""
     model, train, device = StyleModel.load(folder), config.train, choose_device(config.device)
     precision = training_precision(train.precision, device, bool(train.rank))
-    model.generator.shared.requires_grad_(not train.freeze_embeddings)
-    if train.rank:
-        add_adapters(model.generator, train.rank, precision == "int8")
-    known = model.common_tokens(config.discriminator.vocabulary)
-    discriminator = LMDiscriminator(config.discriminator, known, model.generator.config["vocab_size"])
-    stage = JointTraining(model.generator, discriminator, LossConfig(), replace(train, reverse_share=1))
+    model.generator.prepare_training(train.rank, train.freeze_embeddings, precision == "int8")
+    known, size = model.common_tokens(config.discriminator.vocabulary), model.generator.vocabulary_size
+    discriminator = LMDiscriminator(discriminator=config.discriminator)
+    discriminator.build(model.styles, model.subwords, known, size).freeze()
+    stage = JointTraining(train=replace(train, reverse_share=1), discriminator=discriminator)
+    stage.use(model)
     stage.to(device).train()
     sources, targets = map(model.subwords.encode, sides)
     batch = fill(range(len(sources)), [len(ids) for ids in sources], train.batch_tokens)[0]

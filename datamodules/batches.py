@@ -3,11 +3,19 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 Ids = Sequence[int]  # a sentence, with its end token
+
+
+class Example(NamedTuple):
+    """A sentence as text, with its rewrites or translations if it has any."""
+
+    source: str
+    references: tuple[str, ...] = ()
+    style: int = 0  # that of `source`: 0 the source style, 1 the target style
 
 
 @dataclass
@@ -16,6 +24,10 @@ class Labeled:
 
     sentences: list[Ids]
     styles: list[int]
+
+    def share(self, rank: int, size: int) -> "Labeled":
+        """What process `rank` of `size` works on."""
+        return Labeled(self.sentences[rank::size], self.styles[rank::size])
 
 
 @dataclass
@@ -52,9 +64,8 @@ class JointBatch:
 
     def share(self, rank: int, size: int) -> "JointBatch":
         """What process `rank` of `size` works on. It may have no pairs."""
-        mine, pairs, unlabeled = slice(rank, None, size), self.pairs, self.unlabeled
-        unlabeled = unlabeled and Labeled(unlabeled.sentences[mine], unlabeled.styles[mine])
-        pairs = Examples(pairs.sources[mine], pairs.targets[mine], pairs.styles[mine])
+        pairs = self.pairs.take(range(rank, len(self.pairs.styles), size))
+        unlabeled = self.unlabeled and self.unlabeled.share(rank, size)
         return JointBatch(pairs, unlabeled if unlabeled and unlabeled.sentences else None)
 
 
@@ -106,19 +117,22 @@ class Epochs:
 
 
 class Steps:
-    """A sized, stateful loader, which is what Lightning needs to resume exactly."""
+    """A sized, stateful loader, which is what Lightning needs to resume exactly.
+
+    Each pass yields `count` batches, going on from where the last one stopped.
+    """
 
     def __init__(self, count: int, batch_at: Callable[[int], Any]) -> None:
-        self._count, self._batch_at = count, batch_at
+        self._count, self.batch_at = count, batch_at
         self._next = 0
 
     def __len__(self) -> int:
         return self._count
 
     def __iter__(self) -> Iterator[Any]:
-        while self._next < self._count:
+        for _ in range(self._count):
             self._next += 1
-            yield self._batch_at(self._next - 1)
+            yield self.batch_at(self._next - 1)
 
     def state_dict(self) -> dict[str, int]:
         return {"next": self._next}

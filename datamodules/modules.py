@@ -1,156 +1,165 @@
-"""The DataModules of the two training stages. They serve any corpus that `read_corpus` reads."""
+"""A LightningDataModule for each corpus. They differ only in the settings that they give `read_corpus`."""
 
-import math
-import random
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
 from pytorch_lightning import LightningDataModule
 from torch.utils.data import DataLoader
 
-from datamodules.batches import Epochs, Examples, Ids, JointBatch, Labeled, Steps, by_length
-from datamodules.tokenised import TokenisedCorpus
+from datamodules.batches import Example
+from datamodules.config import StyleDataConfig
+from datamodules.corpus import Corpus, EvalSet, Pairs, usable_unlabeled
+from datamodules.readers.bookcorpus import read_books
+from datamodules.readers.files import Reader, existing
+from datamodules.readers.style import read_corpus
+from datamodules.readers.twitter import read_tweets
+from restyle_io.errors import UserError
 
-_VALIDATION_TOKENS = 1000
-_FEWEST_STEPS = 100
-_MADE_UP_EPOCH = 50_000  # tokens at most; fresh made-up pairs teach more than another pass over all of them
-# The stretch of training over which each kind of batch is spread, with parallel text and without. Real pairs
-# have the last word, and back-translation waits until the generator can write the other style.
-_SPANS = {
-    True: {"pairs": (0.0, 1.0), "noised": (0.0, 0.6)},
-    False: {"pairs": (0.0, 0.7), "originals": (0.5, 1.0)},
-}
-
-
-def _steps_for(epochs: float, steps_per_epoch: float) -> int:
-    return max(_FEWEST_STEPS, math.ceil(epochs * steps_per_epoch))
+Location = str | PathLike[str]
+_MOST_VALIDATED = 200  # sentences a style that have no reference; each costs a generation
 
 
-def _pair_epochs(sources: list[Ids], targets: list[Ids], budget: int, seed: tuple[int, ...]) -> Epochs:
-    return Epochs([(len(x) + len(y)) / 2 for x, y in zip(sources, targets, strict=True)], budget, seed)
+class TextDataModule(LightningDataModule):
+    """Serves a `Corpus`, read on first use, in lists of `Example`s.
 
+    A module with a `train_batches` method, as restyle's have, makes its own training batches from `corpus`.
+    """
 
-def _interleave(
-    sizes: dict[str, int], spans: dict[str, tuple[float, float]], steps: int | None
-) -> list[tuple[str, int]]:
-    """Each step's kind of batch, and its number among those. With `steps`, all kinds shrink to fit."""
-    scale = steps / sum(sizes.values()) if steps else 1
-    counts = {kind: int(size * scale) for kind, size in sizes.items() if kind != "pairs"}
-    counts["pairs"] = steps - sum(counts.values()) if steps else sizes["pairs"]
-    times = {
-        (kind, index): spans[kind][0] + (spans[kind][1] - spans[kind][0]) * (index + 0.5) / count
-        for kind, count in counts.items()
-        for index in range(count)
-    }
-    return sorted(times, key=times.__getitem__)
-
-
-class _BothStyles:
-    """Batches that share their tokens evenly between the styles that have text."""
-
-    def __init__(self, sides: list[list[Ids]], budget: int, seed: tuple[int, ...]) -> None:
-        self._sides = sides
-        self._epochs = {
-            style: Epochs([len(ids) for ids in side], budget / sum(map(bool, sides)), (*seed, style))
-            for style, side in enumerate(sides)
-            if side
-        }
-        self.steps_per_epoch = sum(e.steps_per_epoch for e in self._epochs.values()) / len(self._epochs)
-
-    def __getitem__(self, step: int) -> Labeled:
-        chosen = [(style, index) for style, epochs in self._epochs.items() for index in epochs[step]]
-        return Labeled([self._sides[style][index] for style, index in chosen], [style for style, _ in chosen])
-
-
-def _labeled_batches(text: Labeled) -> list[Labeled]:
-    batches = by_length([len(ids) for ids in text.sentences], _VALIDATION_TOKENS)
-    return [Labeled([text.sentences[i] for i in batch], [text.styles[i] for i in batch]) for batch in batches]
-
-
-class DiscriminatorData(LightningDataModule):
-    """All the training text of each style, labeled with it."""
-
-    def __init__(
-        self, corpus: TokenisedCorpus, batch_tokens: int, epochs: float, max_steps: int, seed: int
-    ) -> None:
+    def __init__(self, batch_size: int = 32) -> None:
         super().__init__()
-        self._batches = _BothStyles([corpus.sentences(0), corpus.sentences(1)], batch_tokens, (seed, 0))
-        self._valid = corpus.valid_sentences
-        self.steps = min(max_steps, _steps_for(epochs, self._batches.steps_per_epoch))
+        self.batch_size = batch_size
 
-    def train_dataloader(self) -> Steps:
-        return Steps(self.steps, self._batches.__getitem__)
+    def read(self) -> Corpus:
+        raise NotImplementedError
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return self.read()
+
+    def train_dataloader(self) -> Any:
+        if own := getattr(self.trainer and self.trainer.lightning_module, "train_batches", None):
+            return own()
+        pairs, unlabeled = self.corpus.train, self.corpus.unlabeled
+        sets = [EvalSet(side, [], reverse=bool(style)) for style, side in enumerate(unlabeled)]
+        return self._loader([EvalSet(pairs.source, [pairs.target]), *sets], shuffle=True)
 
     def val_dataloader(self) -> DataLoader[Any]:
-        return _loader(_labeled_batches(self._valid))
-
-
-class JointData(LightningDataModule):
-    """Pairs in both directions at every step, and unlabeled sentences of both styles at some."""
-
-    def __init__(
-        self,
-        corpus: TokenisedCorpus,
-        *,
-        batch_tokens: int,
-        epochs: float,
-        steps: int | None,
-        reverse_share: float,
-        unlabeled_every: int | None,
-        on_parallel: bool,
-        seed: int,
-    ) -> None:
-        """`on_parallel` adds the pairs' own sentences to the unlabeled ones (Section 5.2)."""
-        super().__init__()
-        self._corpus, self._unlabeled_every = corpus, unlabeled_every
-        self._shares, self._seed = (reverse_share, 1.0), seed
-        self._pairs = [
-            _pair_epochs(corpus.inputs[s], corpus.outputs[s], batch_tokens, (seed, 1)) for s in (0, 1)
-        ]
-        # A style with no unlabeled text falls back on its side of the pairs.
-        sides = [
-            corpus.sentences(s) if on_parallel or not corpus.unlabeled[s] else corpus.unlabeled[s]
-            for s in (0, 1)
-        ]
-        self._unlabeled = _BothStyles(sides, batch_tokens, (seed, 2))
-        longest = math.inf if corpus.parallel else _MADE_UP_EPOCH / batch_tokens
-        sizes = {"pairs": steps or _steps_for(epochs, min(self._pairs[1].steps_per_epoch, longest))}
-        if corpus.noised.sources:
-            self._noised = _pair_epochs(corpus.noised.sources, corpus.noised.targets, batch_tokens, (seed, 3))
-            sizes["noised"] = self._noised.steps_per_epoch
-        if any(corpus.originals):
-            tokens = 2 * batch_tokens  # as many as in a step's pairs, which go both ways
-            self._originals = _BothStyles(list(corpus.originals), tokens, (seed, 4))
-            sizes["originals"] = math.ceil(self._originals.steps_per_epoch)
-        self._plan = _interleave(sizes, _SPANS[corpus.parallel], steps)
-        self.steps = len(self._plan)
-
-    def batch_at(self, step: int) -> JointBatch:
-        (kind, index), every = self._plan[step], self._unlabeled_every
-        unlabeled = self._unlabeled[step // every] if every and step % every == 0 else None
-        if kind == "noised":
-            return JointBatch(self._corpus.noised.take(self._noised[index]), unlabeled)
-        if kind == "originals":
-            return JointBatch(Examples([], [], []), unlabeled, self._originals[index])
-        rng = random.Random(f"{self._seed} {index}")
-        chosen = [(s, i) for s in (0, 1) for i in self._pairs[s][index] if rng.random() < self._shares[s]]
-        pairs = Examples(
-            [self._corpus.inputs[style][i] for style, i in chosen],
-            [self._corpus.outputs[style][i] for style, i in chosen],
-            [style for style, _ in chosen],
+        sets = self._first(self.corpus.valid)
+        return self._loader(
+            [s if s.references else replace(s, inputs=s.inputs[:_MOST_VALIDATED]) for s in sets]
         )
-        return JointBatch(pairs, unlabeled)
 
-    def train_dataloader(self) -> Steps:
-        return Steps(self.steps, self.batch_at)
+    def test_dataloader(self) -> Any:
+        return self._loader(self._first(self.corpus.test))
 
-    def val_dataloader(self) -> DataLoader[Any]:
-        valid = self._corpus.valid_pairs
-        if not valid.sources:
-            return _loader(_labeled_batches(self._corpus.valid_sentences))
-        batches = by_length([len(ids) for ids in valid.targets], _VALIDATION_TOKENS)
-        return _loader(list(map(valid.take, batches)))
+    def predict_dataloader(self) -> Any:
+        return self.test_dataloader()
+
+    def _first(self, sets: list[EvalSet]) -> list[EvalSet]:
+        """The sets that give a split's headline scores: with no parallel text, one for each direction."""
+        return sets[: 1 if self.corpus.train else 2]
+
+    def _loader(self, sets: Sequence[EvalSet], shuffle: bool = False) -> DataLoader[Any]:
+        examples: Any = [
+            Example(source, tuple(references), int(held.reverse))
+            for held in sets
+            for source, *references in zip(held.inputs, *held.references, strict=True)
+        ]
+        return DataLoader(examples, self.batch_size, shuffle, collate_fn=list)
 
 
-def _loader(batches: Any) -> DataLoader[Any]:
-    """Lightning would take a bare list for a list of loaders."""
-    return DataLoader(batches, batch_size=None)
+class StyleDataModule(TextDataModule):
+    """Your own corpus: a folder or a table. `settings` are any other `data.*` keys."""
+
+    def __init__(
+        self, root: Location, source: str, target: str, batch_size: int = 32, seed: int = 1, **settings: Any
+    ) -> None:
+        super().__init__(batch_size)
+        plain = {key: fspath(v) if isinstance(v, PathLike) else v for key, v in settings.items()}
+        self.config, self.seed = StyleDataConfig(fspath(root), source, target, **plain), seed
+
+    @staticmethod
+    def of(config: StyleDataConfig, seed: int, corpus: Corpus) -> "StyleDataModule":
+        """The module that `config` describes, over a corpus that has been read."""
+        kind = CORPORA.get(config.domain if config.layout == "sentiment" else config.layout)
+        module = kind(config.root) if kind else StyleDataModule(config.root, config.source, config.target)
+        module.config, module.seed, module.corpus = config, seed, corpus
+        return module
+
+    @property
+    def styles(self) -> list[str]:
+        return [self.config.source, self.config.target]
+
+    def read(self) -> Corpus:
+        return read_corpus(self.config, self.seed)
+
+    def __add__(self, unlabeled: "UnlabeledDataModule") -> Self:
+        if not isinstance(unlabeled, UnlabeledDataModule):
+            return NotImplemented
+        if getattr(self.config, unlabeled.key):
+            raise UserError(f"This corpus already has {unlabeled.key} text. Put all of it in one folder.")
+        both = copy(self)
+        vars(both).pop("corpus", None)
+        both.config = replace(self.config, **{unlabeled.key: unlabeled.path})
+        return both
+
+    __radd__ = __add__
+
+
+class GYAFCDataModule(StyleDataModule):
+    """It trains on both domains, and validates and tests on `domain`: `em` or `fr`."""
+
+    def __init__(self, root: Location, domain: str = "em", **settings: Any) -> None:
+        super().__init__(root, "informal", "formal", layout="gyafc", domain=domain, **settings)
+
+
+class YelpDataModule(StyleDataModule):
+    """Li et al.'s reviews, which have no parallel training text."""
+
+    def __init__(self, root: Location, **settings: Any) -> None:
+        super().__init__(root, "negative", "positive", layout="sentiment", domain="yelp", **settings)
+
+
+class AmazonDataModule(StyleDataModule):
+    """Li et al.'s reviews, which have no parallel training text."""
+
+    def __init__(self, root: Location, **settings: Any) -> None:
+        super().__init__(root, "negative", "positive", layout="sentiment", domain="amazon", **settings)
+
+
+class UnlabeledDataModule(TextDataModule):
+    """Text in one style. Add it to a `StyleDataModule` with `+`, whose settings then apply to it."""
+
+    key: ClassVar[Any]  # its setting in `StyleDataConfig`
+    style: ClassVar[int]
+    sentences: ClassVar[Callable[[Reader, Path], Iterator[str]]]
+
+    def __init__(self, path: Location, batch_size: int = 32, seed: int = 1) -> None:
+        super().__init__(batch_size)
+        self.path, self.seed = fspath(path), seed
+
+    def read(self) -> Corpus:
+        defaults, sides = StyleDataConfig(), (list[str](), list[str]())
+        found = type(self).sentences(Reader(defaults.encoding), existing(self.path, f"data.{self.key}"))
+        sides[self.style].extend(usable_unlabeled(found, set(), defaults.max_unlabeled, self.seed))
+        return Corpus(Pairs(), [], [], sides, [])
+
+
+class TwitterDataModule(UnlabeledDataModule):
+    """Tweets, cleaned, in the source style."""
+
+    key, style, sentences = "twitter", 0, read_tweets
+
+
+class BookCorpusDataModule(UnlabeledDataModule):
+    """The sentences of books, in the target style."""
+
+    key, style, sentences = "bookcorpus", 1, read_books
+
+
+CORPORA: dict[str, Any] = {"gyafc": GYAFCDataModule, "yelp": YelpDataModule, "amazon": AmazonDataModule}

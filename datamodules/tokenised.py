@@ -7,14 +7,13 @@ from itertools import chain
 import numpy as np
 
 from datamodules.augment.pseudo_pairs import MadeUp
-from datamodules.batches import Examples, Ids, Labeled
+from datamodules.batches import Examples, Ids
 from datamodules.corpus import Corpus, report_skipped
 from datamodules.subwords import Subwords
 from restyle_io.errors import UserError
 from restyle_io.messages import say
 
 _MOST_COUNTED = 250_000  # sentences
-_MOST_VALIDATED = 200  # unlabeled sentences a style; each costs a generation
 
 
 @dataclass
@@ -25,8 +24,6 @@ class TokenisedCorpus:
     outputs: Sequence[list[Ids]]  # ... as `outputs[s][i]`
     unlabeled: Sequence[list[Ids]]
     parallel: bool  # if not, the inputs are made-up, and the outputs are unlabeled sentences
-    valid_pairs: Examples  # empty without references
-    valid_sentences: Labeled
     noised: Examples  # made-up inputs for real sentences in the target style
     originals: Sequence[list[Ids]]  # unlabeled sentences for back-translation
 
@@ -71,20 +68,15 @@ def tokenise(corpus: Corpus, made_up: MadeUp, subwords: Subwords, max_tokens: in
         inputs, outputs = [side[0] for side in swapped], [side[1] for side in swapped]
     noised, restored, _ = short_pairs(*made_up.noised)
 
-    first = corpus.valid[0]
-    sources, targets, _ = short_pairs(first.inputs, first.references[0]) if first.references else ([], [], [])
-    held = [sources, targets]
-    if not first.references:
-        held = [short(valid.inputs[:_MOST_VALIDATED]) for valid in corpus.valid]
-    if not all([*outputs, *held]):
+    valid = corpus.valid[0]
+    held = short_pairs(valid.inputs, valid.references[0])[0] if valid.references else short(valid.inputs)
+    if not all([*outputs, held]):
         raise UserError(f"Every training or validation sentence of a style is {too_long}. Raise it.")
     return TokenisedCorpus(
         inputs,
         outputs,
         unlabeled,
         parallel=bool(corpus.train),
-        valid_pairs=Examples(sources, targets, [1] * len(sources)),
-        valid_sentences=Labeled(held[0] + held[1], [0] * len(held[0]) + [1] * len(held[1])),
         noised=Examples(noised, restored, [1] * len(noised)),
         originals=[short(side) for side in made_up.originals],
     )

@@ -18,7 +18,9 @@ UNTUNED = {
 @dataclass
 class ModelConfig:
     name: str = "facebook/bart-base"
-    """A hub name, a model folder, an earlier run to go on from, or `scratch` for random weights."""
+    """A hub name or model folder; a run, exported file or `formality` to go on from; or `scratch`."""
+    language: str | None = None
+    """With a multilingual model such as mBART: the code of the text's language, such as `en_XX`."""
     layers: int = 4
     """With `scratch`: layers in the encoder, and in the decoder."""
     width: int = 256

@@ -56,3 +56,14 @@ def tiny_gpt2(tmp_path_factory):
     )
     transformers.GPT2LMHeadModel(config).save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_bart(toy_run):
+    """A pretrained model's folder, as transformers writes it. It knows the toy task's words."""
+    import transformers
+
+    folder = toy_run.parent / "tiny-bart"
+    for kind in (transformers.AutoModelForSeq2SeqLM, transformers.AutoTokenizer):
+        kind.from_pretrained(toy_run / "model").save_pretrained(folder)
+    return folder

@@ -4,38 +4,48 @@ import logging
 import math
 import signal
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
 
 import torch
-from pytorch_lightning import Trainer
+from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 from pytorch_lightning.strategies import DDPStrategy
 
-from datamodules.modules import DiscriminatorData, JointData
+from datamodules.modules import StyleDataModule
 from experiments.runs import cluster
 from experiments.runs.stages import Record
-from experiments.runs.supervisor import Supervisor
+from experiments.runs.supervisor import Supervisor, stopping_signals
 from lightning_modules.hardware import choose_device
+from lightning_modules.lifecycle.base import StyleModule
 from restyle_io.errors import UserError
 from restyle_io.memory import enough_memory
 from restyle_io.messages import say
 
+_FEWEST_STEPS = 100
 
-def fit(supervisor: Supervisor, data: DiscriminatorData | JointData, together: bool = False) -> Record:
+
+def steps_for(epochs: float, stage: StyleModule) -> int:
+    return max(_FEWEST_STEPS, math.ceil(epochs * stage.batches.steps_per_epoch))
+
+
+def fit(
+    supervisor: Supervisor, data: StyleDataModule, callbacks: Sequence[Callback] = (), together: bool = False
+) -> Record:
     """Train the supervisor's stage, from its checkpoint if there is one. `together` uses every process."""
+    steps = len(supervisor.stage.plan or ())
     config, together = supervisor.config, together and cluster.size() > 1
     device = choose_device(config.device)
     precision = config.train.precision  # by now it is settled, and not `auto`
     checkpoint = supervisor.checkpoint if supervisor.checkpoint.exists() else None
     if supervisor.tracker:
         say(
-            f"{supervisor.name.capitalize()}: {data.steps:,} steps on {device.type}"
-            + ("" if precision == "int8" and isinstance(data, DiscriminatorData) else f" in {precision}")
+            f"{supervisor.name.capitalize()}: {steps:,} steps on {device.type}"
+            + ("" if precision == "int8" and supervisor.name != "generator" else f" in {precision}")
             + (f", in {cluster.size()} processes" if together else "")
             + (", resuming from its checkpoint." if checkpoint else ".")
         )
@@ -51,12 +61,13 @@ def fit(supervisor: Supervisor, data: DiscriminatorData | JointData, together: b
             use_distributed_sampler=False,  # the module takes its own share of each batch
             plugins=[cluster.environment() if together else LightningEnvironment(), _Checkpoints()],
             precision="bf16-mixed" if precision == "bf16" else "32-true",
-            max_steps=data.steps,
-            val_check_interval=math.ceil(data.steps / config.train.validations),
+            max_steps=steps,
+            val_check_interval=math.ceil(steps / config.train.validations),
             num_sanity_val_steps=0,
-            callbacks=[supervisor],
+            callbacks=[supervisor, *callbacks],
             logger=False,
-            enable_checkpointing=False,
+            enable_checkpointing=any(isinstance(one, Checkpoint) for one in callbacks),
+            default_root_dir=supervisor.checkpoint.parent,
             enable_progress_bar=False,
             enable_model_summary=False,
         )
@@ -67,10 +78,6 @@ def fit(supervisor: Supervisor, data: DiscriminatorData | JointData, together: b
         ):
             trainer.fit(supervisor.stage, data, ckpt_path=checkpoint)
     return supervisor.record
-
-
-def saved_step(checkpoint: Path) -> int:
-    return int(_Checkpoints().load_checkpoint(checkpoint)["global_step"]) if checkpoint.exists() else 0
 
 
 class _Checkpoints(TorchCheckpointIO):
@@ -98,7 +105,7 @@ def _contained() -> Iterator[None]:
     loggers = {
         logger: logger.level for logger in map(logging.getLogger, ("pytorch_lightning", "lightning_fabric"))
     }
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    handlers = {number: signal.getsignal(number) for number in stopping_signals()}
     for logger in loggers:
         logger.setLevel(logging.ERROR)
     try:

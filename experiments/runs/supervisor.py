@@ -1,6 +1,7 @@
 """The callback that watches a training stage: its clock, its log, model selection and checkpoints."""
 
 import signal
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
@@ -15,15 +16,20 @@ from experiments.runs import cluster
 from experiments.runs.stages import Record
 from experiments.runs.tracking import Tracker
 from experiments.style.config import StyleExperiment
-from lightning_modules.stage import Stage
+from lightning_modules.lifecycle.base import StyleModule
 from restyle_io.atomic import atomic_path
 from restyle_io.messages import ProgressLine, say
+
+
+def stopping_signals() -> tuple[int, ...]:
+    """Those that this thread can catch: only the main thread gets any."""
+    return (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
 
 
 @dataclass(eq=False)
 class Supervisor(Callback):
     name: str
-    stage: Stage
+    stage: StyleModule
     config: StyleExperiment
     tracker: Tracker | None  # None in every process but the first, which alone reports and saves
     checkpoint: Path
@@ -46,7 +52,7 @@ class Supervisor(Callback):
         trainer.should_stop = ended and self.record.best is not None
         self._progress = ProgressLine()
         self._received = self._signal = 0  # by this process; by any, as agreed between steps
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in stopping_signals():
             signal.signal(number, self._on_signal)
 
     def _on_signal(self, number: int, _: FrameType | None) -> None:
@@ -63,7 +69,9 @@ class Supervisor(Callback):
         self.record.step_seconds += time.monotonic() - self._step_started
         self._read_clock(trainer)
         terms = {f"train/{name}": float(value) for name, value in outputs.items()}
-        metrics, progress = terms | _metrics(trainer, "train/"), min(1.0, self.stage.progress)
+        logged = _metrics(trainer, "train/")
+        metrics = terms | {key: logged[key] for key in ("train/loss", "train/lr", "train/gradient_norm")}
+        progress = min(1.0, self.stage.progress)
         if self.tracker:
             self._log(self.tracker, metrics)
             minutes, seconds = divmod(round(self.record.seconds * (1 / progress - 1)), 60)

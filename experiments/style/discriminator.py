@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
@@ -11,49 +10,53 @@ from pathlib import Path
 import torch
 from filelock import FileLock
 
-from datamodules.modules import DiscriminatorData
-from datamodules.tokenised import TokenisedCorpus, commonest
+from datamodules.modules import StyleDataModule
 from experiments.runs import cluster
-from experiments.runs.fitting import fit
+from experiments.runs.fitting import fit, steps_for
 from experiments.runs.folder import RunFolder
 from experiments.runs.stages import Record, is_done, read_record, run_once
 from experiments.runs.supervisor import Supervisor
 from experiments.runs.tracking import Tracker
 from experiments.style.config import StyleExperiment
-from lightning_modules.discriminators import DISCRIMINATORS, Discriminator, load_discriminator
-from lightning_modules.model_folder import StyleModel
-from restyle_io.atomic import atomic_path
+from lightning_modules.discriminators import DISCRIMINATORS, load_discriminator
+from lightning_modules.joint import JointTraining
+from lightning_modules.lifecycle.discriminator import FILE, Discriminator, fingerprint
+from restyle_io.errors import UserError
 from restyle_io.messages import say
 
 STAGE = "discriminator"
-_FILE = "discriminator.safetensors"
 
 
 def frozen_discriminator(
     config: StyleExperiment,
-    model: StyleModel,
-    corpus: TokenisedCorpus,
+    generator: JointTraining,
+    data: StyleDataModule,
     folder: RunFolder,
     tracker: Tracker | None,
     seconds: float,
 ) -> Discriminator:
-    settings = config.discriminator
-    trained_for = _digest(model.styles, sorted(model.subwords.tokenizer.get_vocab().items()))
+    settings, model = config.discriminator, generator.model
+    sides = [generator.tokenised.sentences(style) for style in (0, 1)]
 
     def train(checkpoint: Path) -> Record:
         torch.manual_seed(config.seed)
-        known = commonest(corpus.sentences(0) + corpus.sentences(1), least=2)[: settings.vocabulary]
-        stage = DISCRIMINATORS[settings.kind](settings, known, model.generator.config["vocab_size"])
-        data = DiscriminatorData(
-            corpus, settings.batch_tokens, settings.epochs, settings.max_steps, config.seed
-        )
-        keep = partial(stage.save, checkpoint.with_name(_FILE), trained_for)
+        stage = DISCRIMINATORS[settings.kind](config.model, settings)
+        stage.learn_from_ids(data, sides, model.subwords, model.generator.vocabulary_size)
+        stage.plan = stage.batches.plan(min(settings.max_steps, steps_for(settings.epochs, stage)))
+        keep = partial(stage.save, checkpoint.parent)
         return fit(Supervisor(STAGE, stage, config, tracker, checkpoint, seconds, keep), data)
 
+    def load(checkpoints: Path) -> Discriminator:
+        loaded = load_discriminator(checkpoints, model)
+        if loaded.kind != settings.kind:
+            raise UserError(
+                f"{checkpoints / FILE} holds the {loaded.kind} discriminator, and this run uses the "
+                f"{settings.kind} one."
+            )
+        return loaded
+
     def copy_from(other: Path) -> Record:
-        load_discriminator(other / _FILE, settings.kind, trained_for)
-        with atomic_path(folder.checkpoints / _FILE) as copy:
-            shutil.copyfile(other / _FILE, copy)
+        load(other).save(folder.checkpoints)
         return read_record(other, STAGE)
 
     def obtain(checkpoint: Path) -> Record:
@@ -61,11 +64,9 @@ def frozen_discriminator(
             return _reused(RunFolder(settings.reuse).checkpoints, copy_from)
         if not settings.shared:
             return train(checkpoint)
-        wanted = asdict(replace(settings, shared=None)), config.train.max_minutes, trained_for
-        home = (
-            Path(settings.shared).expanduser()
-            / _digest(wanted, corpus.sentences(0), corpus.sentences(1))[:16]
-        )
+        subwords = fingerprint(model.styles, model.subwords)
+        wanted = asdict(replace(settings, shared=None)), config.train.max_minutes, subwords
+        home = Path(settings.shared).expanduser() / _digest(wanted, *sides)[:16]
         home.mkdir(parents=True, exist_ok=True)
         with FileLock(home / ".lock"):  # of several trials at once, one trains and the others wait
             if is_done(home, STAGE):
@@ -76,7 +77,7 @@ def frozen_discriminator(
     if cluster.is_first():
         run_once(folder.checkpoints, STAGE, obtain)
     cluster.from_first(None)
-    return load_discriminator(folder.checkpoints / _FILE, settings.kind, trained_for)
+    return load(folder.checkpoints)
 
 
 def _reused(other: Path, copy_from: Callable[[Path], Record]) -> Record:

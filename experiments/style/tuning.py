@@ -19,8 +19,6 @@ _TRIED = {
     "fidelity": (0.15, 0.3, 0.6),
     "coverage": (0.0, 0.2, 0.5),
 }
-# With no references there is nothing to tune by. These were chosen on Yelp's development sentences.
-_WITHOUT_PAIRS = {"strength": 1.75, "length_penalty": 0.0, "change_cost": 2.5}
 _MOST, _FEWEST = 400, 50  # sentences; on fewer, the choice would be noise
 _WORTHWHILE = 0.1  # BLEU
 
@@ -41,10 +39,8 @@ class _Remembering(Decoder):
 
 def tune_decoding(config: StyleExperiment, valid: EvalSet, model: Path) -> None:
     """Tune each weight that `config` leaves unset, one after another, and save them with the model."""
-    if not valid.references:
-        write_json(model / TUNED, _WITHOUT_PAIRS)
     unset = [key for key in _TRIED if getattr(config.decode, key) is None]
-    if not unset or len(valid.inputs) < _FEWEST or (model / TUNED).exists():
+    if not (unset and valid.references) or len(valid.inputs) < _FEWEST or (model / TUNED).exists():
         return
     decoder, step = _Remembering.load(model, config.decode, config.device), max(1, len(valid.inputs) // _MOST)
     rewriter, inputs = Rewriter(decoder), valid.inputs[::step][:_MOST]

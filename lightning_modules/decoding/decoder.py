@@ -18,7 +18,6 @@ from lightning_modules.decoding.guard import letters_astray, words_changed
 from lightning_modules.decoding.kv_cache import Tokens
 from lightning_modules.decoding.shortlist import Shortlist
 from lightning_modules.hardware import batches_for, choose_device, decoding_precision, side_by_side
-from lightning_modules.kernels.int8_linear import quantise
 from lightning_modules.model_folder import StyleModel
 from restyle_io.errors import UserError
 
@@ -68,7 +67,7 @@ class Decoder:
         generator = model.generator.requires_grad_(False)
         precision = decoding_precision(config.precision, generator.device)
         if precision == "int8":
-            quantise(generator)
+            generator.quantise()
         elif precision == "bf16":
             generator.bfloat16()
         common = model.common_tokens(config.shortlist)

@@ -5,9 +5,6 @@ A generator that learnt from made-up pairs knows what to change better than how 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-
-import numpy as np
 
 from restyle_text.arrays import MARKERS, Ragged
 from restyle_text.ngram.kneser_ney import estimate
@@ -33,15 +30,6 @@ class Fluency:
         tokens = _tokens([sentence])
         in_context, alone = (sentence_costs(self.models[index], tokens).item() for index in (style, -1))
         return float(in_context - _EXCUSED * alone)
-
-    def save(self, path: Path) -> None:
-        np.savez(path, *(array for model in self.models for array in model))
-
-    @classmethod
-    def load(cls, path: Path) -> "Fluency":
-        with path.open("rb") as file, np.load(file) as archive:
-            arrays = list(archive.values())
-        return cls(list(map(NgramModel, arrays[::2], arrays[1::2])))
 
 
 def _tokens(sentences: Sequence[Sequence[int]]) -> Ragged:

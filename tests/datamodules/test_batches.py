@@ -8,8 +8,8 @@ import pytest
 from datamodules.augment.pseudo_pairs import MadeUp
 from datamodules.batches import Epochs, Examples
 from datamodules.config import StyleDataConfig
-from datamodules.modules import JointData
 from datamodules.readers.style import read_corpus
+from datamodules.steps import JointBatches
 from datamodules.subwords import Subwords, learn_subwords
 from datamodules.tokenised import tokenise
 
@@ -36,11 +36,9 @@ def tokenised(toy_corpus):
     return tokenise(corpus, MadeUp(), Subwords(learn_subwords(corpus.train.source, 300), 2), 128)
 
 
-def batches_of(tokenised, **settings):
-    usual = {"batch_tokens": 300, "epochs": 1, "steps": 200, "reverse_share": 1, "unlabeled_every": 1}
-    return list(
-        JointData(tokenised, **usual | {"on_parallel": False, "seed": 1} | settings).train_dataloader()
-    )
+def batches_of(tokenised, steps=200, **settings):
+    usual = {"batch_tokens": 300, "reverse_share": 1, "unlabeled_every": 1, "on_parallel": False, "seed": 1}
+    return list(JointBatches(tokenised, **usual | settings).plan(steps or 100, exactly=bool(steps)))
 
 
 def test_the_reverse_direction_gets_its_share_of_the_same_pairs(tokenised):
@@ -77,6 +75,13 @@ def test_without_pairs_back_translation_takes_over_halfway(tokenised):
 
 def test_without_pairs_an_epoch_has_a_limit(tokenised):
     many = [[[7, 8, 9, 2]] * 40_000] * 2
-    for parallel, steps in ((True, 320), (False, 100)):
+    settings = {
+        "batch_tokens": 1000,
+        "reverse_share": 1,
+        "unlabeled_every": 1,
+        "on_parallel": False,
+        "seed": 1,
+    }
+    for parallel, steps in ((True, 160), (False, 50)):
         corpus = replace(tokenised, inputs=many, outputs=many, parallel=parallel)
-        assert len(batches_of(corpus, steps=None, epochs=2, batch_tokens=1000)) == steps
+        assert JointBatches(corpus, **settings).steps_per_epoch == steps

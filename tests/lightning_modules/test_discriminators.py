@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import pytest
 import torch
@@ -6,7 +7,8 @@ import torch
 from lightning_modules.backbones.packed_text import Text
 from lightning_modules.discriminators import LanguageModel, load_discriminator
 from restyle_io.errors import UserError
-from tests.lightning_modules.tiny import CPU, random_sentences, tiny_discriminator
+from tests.lightning_modules.parts import tiny_discriminator, untrained
+from tests.lightning_modules.tiny import CPU, random_sentences, tiny_generator
 
 both_kinds = pytest.mark.parametrize("kind", ["lm", "cnn"])
 
@@ -35,10 +37,10 @@ def test_a_sentences_score_does_not_depend_on_its_batch(kind):
 def test_a_saved_discriminator_comes_back_frozen_and_only_for_its_own_task(kind, tmp_path):
     discriminator = tiny_discriminator(kind)
     text = Text.of(random_sentences(3), CPU)
-    path = tmp_path / "saved"
-    discriminator.save(path, "this task")
-    loaded = load_discriminator(path, kind, "this task").train()
-    assert torch.equal(loaded(text), discriminator(text))
-    assert not any(parameter.requires_grad for parameter in loaded.parameters())
+    discriminator.save(tmp_path)
+    model = untrained(*tiny_generator())
+    for loaded in (load_discriminator(tmp_path), load_discriminator(tmp_path, model)):
+        assert torch.equal(loaded.train()(text), discriminator(text))
+        assert not any(parameter.requires_grad for parameter in loaded.parameters())
     with pytest.raises(UserError, match="other styles or another tokenizer"):
-        load_discriminator(path, kind, "another task")
+        load_discriminator(tmp_path, replace(model, styles=["rude", "polite"]))

@@ -1,4 +1,5 @@
 from copy import deepcopy
+from dataclasses import replace
 
 import pytest
 import torch
@@ -8,12 +9,13 @@ from datamodules.batches import Examples, JointBatch, Labeled, Steps
 from lightning_modules.backbones.packed_text import Text
 from lightning_modules.config import LossConfig, TrainConfig
 from lightning_modules.joint import JointTraining
+from lightning_modules.lifecycle.base import Schedule
 from lightning_modules.losses import style_log_probs
 from lightning_modules.model_folder import StyleModel
-from lightning_modules.stage import Schedule
 from restyle_io.errors import UserError
 from tests.lightning_modules.backbones.test_packed_bart import reloaded
-from tests.lightning_modules.tiny import CPU, random_sentences, tiny_discriminator, tiny_generator
+from tests.lightning_modules.parts import tiny_discriminator, untrained
+from tests.lightning_modules.tiny import CPU, random_sentences, tiny_generator
 from tests.toy import toy_pairs
 
 X, Y = random_sentences(3, 1), random_sentences(3, 2)
@@ -23,10 +25,16 @@ TRAIN = TrainConfig(reverse_share=1, unlabeled_start=0, lr=1e-2)
 relaxations = pytest.mark.parametrize("relaxation", ["straight-through", "expected"])
 
 
-def joint(kind="lm", dropout=0.0, **loss):
-    return JointTraining(
-        tiny_generator(dropout=dropout)[0], tiny_discriminator(kind), LossConfig(**loss), TRAIN
+def assembled(model, discriminator, loss):
+    module = JointTraining(
+        loss=loss, train=replace(TRAIN, shortlist=None), discriminator=discriminator.freeze()
     )
+    module.use(model)
+    return module
+
+
+def joint(kind="lm", dropout=0.0, **loss):
+    return assembled(untrained(*tiny_generator(dropout=dropout)), tiny_discriminator(kind), loss)
 
 
 def fit(module, *callbacks, **settings):
@@ -44,12 +52,8 @@ def fit(module, *callbacks, **settings):
 def test_the_whole_objective_matches_one_assembled_sentence_by_sentence_in_transformers(tmp_path):
     generator, subwords = tiny_generator()
     reference, discriminator = reloaded(generator, subwords, tmp_path), tiny_discriminator("lm")
-    module = JointTraining(
-        generator,
-        discriminator,
-        LossConfig(0.8, 0.5, 0.6, relaxation="straight-through", label_smoothing=0),
-        TRAIN,
-    )
+    loss = LossConfig(0.8, 0.5, 0.6, relaxation="straight-through", label_smoothing=0)
+    module = assembled(untrained(generator, subwords), discriminator, loss)
 
     def nll(source, style, target):
         inputs = torch.tensor([[generator.tokens.directions[style], *source]])
@@ -109,11 +113,11 @@ def test_the_discriminator_loss_alone_raises_the_target_styles_probability(kind,
     optimizer = torch.optim.Adam(discriminator.parameters(), lr=5e-3)
     for _ in range(15):
         optimizer.zero_grad()
-        discriminator._judge(Labeled(informal + formal, [0] * 32 + [1] * 32))[0].backward()
+        discriminator.judge(Labeled(informal + formal, [0] * 32 + [1] * 32))[0].backward()
         optimizer.step()
     # With this token in place of its own, a request for formal text gets informal text.
     generator.directions.data[1] = generator.directions.data[0]
-    module = JointTraining(generator, discriminator, LossConfig(cycle_weight=0, relaxation=relaxation), TRAIN)
+    module = assembled(model, discriminator, LossConfig(cycle_weight=0, relaxation=relaxation))
 
     def formal_probability():
         written = Text.of(module.generate(formal, [1] * 32), CPU)
@@ -135,10 +139,12 @@ def test_fit_wakes_the_generators_dropout_and_never_changes_the_discriminator(ki
 
     class Watch(Callback):
         def on_train_batch_end(self, *_):
-            modes.append([any(m.training for m in part.modules()) for part in module.children()])
+            modes.append(
+                [any(m.training for m in part.modules()) for part in (module.discriminator, module.generator)]
+            )
 
     fit(module, Watch(), precision=precision)
-    assert modes == [[True, False]] * 3
+    assert modes == [[False, True]] * 3
     assert all(torch.equal(tensor, module.discriminator.state_dict()[name]) for name, tensor in judge.items())
     assert not torch.equal(writer, module.generator.directions)
 
@@ -160,7 +166,7 @@ def test_a_shortlist_of_everything_is_the_full_softmax():
 
 
 def test_a_sampled_softmax_estimates_the_full_one(monkeypatch):
-    monkeypatch.setattr("lightning_modules.joint._SAMPLED_TOKENS", 60)
+    monkeypatch.setattr("lightning_modules.generator_training._SAMPLED_TOKENS", 60)
     full, sampled, batch = joint(), joint(), JointBatch(PAIRS, None)
     sampled.common_tokens = [2, 300, 301]
     estimates = torch.stack([sampled.objective(batch)[0] for _ in range(40)])
@@ -191,3 +197,12 @@ def test_back_translation_pairs_a_sentence_with_what_is_written_for_its_other_st
     assert list(zip(pairs.sources, pairs.targets, pairs.styles, strict=True)) == [
         e for e in expected if e[2] == 0
     ]
+
+
+def test_back_translations_that_all_keep_their_style_teach_nothing():
+    module = joint()
+    module.has_style = lambda sentence, style: False
+    loss, terms = module.objective(JointBatch(module.back_translate(UNLABELED), None))
+    loss.backward()
+    assert (loss.item(), terms) == (0, {})
+    assert not module.generator.directions.grad.any()

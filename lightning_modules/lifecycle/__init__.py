@@ -1,0 +1,1 @@
+"""What any Trainer asks of the modules: to be built from a corpus, scheduled, tested and saved."""
