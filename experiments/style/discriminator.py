@@ -1,6 +1,5 @@
 """The first training stage: a frozen discriminator, trained here or taken from another run."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -8,13 +7,12 @@ from functools import partial
 from pathlib import Path
 
 import torch
-from filelock import FileLock
 
 from datamodules.modules import StyleDataModule
 from experiments.runs import cluster
 from experiments.runs.fitting import fit, steps_for
 from experiments.runs.folder import RunFolder
-from experiments.runs.stages import Record, is_done, read_record, run_once
+from experiments.runs.stages import Record, cached_stage, read_record, run_once
 from experiments.runs.supervisor import Supervisor
 from experiments.runs.tracking import Tracker
 from experiments.style.config import StyleExperiment
@@ -66,13 +64,8 @@ def frozen_discriminator(
             return train(checkpoint)
         subwords = fingerprint(model.styles, model.subwords)
         wanted = asdict(replace(settings, shared=None)), config.train.max_minutes, subwords
-        home = Path(settings.shared).expanduser() / _digest(wanted, *sides)[:16]
-        home.mkdir(parents=True, exist_ok=True)
-        with FileLock(home / ".lock"):  # of several trials at once, one trains and the others wait
-            if is_done(home, STAGE):
-                return _reused(home, copy_from)
-            run_once(home, STAGE, train)
-            return copy_from(home)
+        home, reused = cached_stage(Path(settings.shared), STAGE, json.dumps([wanted, *sides]), train)
+        return _reused(home, copy_from) if reused else copy_from(home)
 
     if cluster.is_first():
         run_once(folder.checkpoints, STAGE, obtain)
@@ -85,7 +78,3 @@ def _reused(other: Path, copy_from: Callable[[Path], Record]) -> Record:
     record = Record(best=copy_from(other).best)
     say(f"Discriminator: reused from {other}.")
     return record
-
-
-def _digest(*values: object) -> str:
-    return hashlib.sha256(json.dumps(values).encode()).hexdigest()
