@@ -1,0 +1,1 @@
+"""A file as prose to change, between parts that stay."""
