@@ -9,6 +9,7 @@ from pathlib import Path
 
 from restyle_io.messages import say
 
+Place = int | str  # a line number; of several files, `12 of FILE`
 _NOT_WORD = re.compile(r"[\W_]+")
 _NOT_WORD_BYTES = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 
@@ -19,7 +20,7 @@ class Pairs:
 
     source: list[str] = field(default_factory=list)
     target: list[str] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
+    lines: list[Place] = field(default_factory=list)
     origin: str = ""
 
     def __len__(self) -> int:
@@ -44,6 +45,7 @@ class EvalSet:
     name: str = ""  # tells the sets of one split apart; a split's first set gives its headline scores
     reverse: bool = False  # from the target style to the source style
     li_reference: list[str] = field(default_factory=list)  # for Li et al.'s BLEU, if not the first reference
+    ids: list[str] = field(default_factory=list)  # IWSLT's names for the inputs
 
 
 @dataclass
@@ -62,7 +64,7 @@ class Corpus:
     valid: list[EvalSet]
     test: list[EvalSet]
     unlabeled: tuple[list[str], list[str]]  # source side, target side
-    files: list[Path]  # every file read, for the run folder's hashes
+    files: dict[Path, str]  # every file read, and the part that it played
     li_words: set[str] | None = None  # the word list of Li et al.'s BLEU
 
     @property
@@ -91,7 +93,7 @@ def fingerprint(sentence: str) -> str:
     return (key if key.isascii() else _NOT_WORD.sub("", key)) or sentence
 
 
-def report_skipped(origin: str, lines: Sequence[int], reason: str) -> None:
+def report_skipped(origin: str, lines: Sequence[Place], reason: str) -> None:
     if lines:
         shown = ", ".join(map(str, lines[:10])) + (", ..." if len(lines) > 10 else "")
         say(f"{origin}: skipped {len(lines):,} {reason} (line {shown}).")

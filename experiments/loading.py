@@ -22,6 +22,7 @@ from restyle_io.lines import read_lines
 PRESETS = Path(__file__).parent / "presets"
 RECIPES = Path(__file__).parent / "recipes"
 RECORD = "record"  # the part of a run's config.yaml that describes the run and sets nothing
+_NOTHING = ("None", "null", "~", "")
 
 Layer = dict[str, Any]  # dotted keys
 
@@ -135,7 +136,9 @@ def _set(config: DictConfig, key: str, value: Any) -> None:
         alike = [name for name in known if name.endswith(f".{leaf}")]
         misplaced = next(iter(get_close_matches(key, alike, cutoff=0)), key)
         raise UserError(f"Unknown setting {key}.{did_you_mean(misplaced, known)}")
-    if isinstance(node[leaf], DictConfig | ListConfig) and isinstance(value, str):
+    if isinstance(node[leaf], ListConfig) and isinstance(value, str) and not value.startswith("["):
+        value = [] if value in _NOTHING else [value]
+    elif isinstance(node[leaf], DictConfig | ListConfig) and isinstance(value, str):
         value = _parse_yaml(value, key)  # a sweep agent passes a nested parameter as one string
     if isinstance(node[leaf], DictConfig):
         if not isinstance(value, dict):
@@ -143,7 +146,7 @@ def _set(config: DictConfig, key: str, value: Any) -> None:
         for name, inner in flatten(value, f"{key}.").items():
             _set(config, name, inner)
         return
-    if value in ("None", "null", "~", "") and node._get_node(leaf)._is_optional():  # type: ignore[union-attr]
+    if value in _NOTHING and node._get_node(leaf)._is_optional():  # type: ignore[union-attr]
         value = None
     try:
         OmegaConf.update(config, key, _literal(value), merge=False)

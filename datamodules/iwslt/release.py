@@ -1,17 +1,18 @@
 """An IWSLT release as distributed: BTEC files with all their references, or a TED folder."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from datamodules.config import DataConfig
 from datamodules.corpus import Corpus, EvalSet, Pairs, complete_rows
 from datamodules.iwslt.segments import Segment, by_id, is_btec, is_ted_metadata, read_btec, read_ted_xml
-from datamodules.readers.files import Reader, Rows, as_pairs, existing, files_under
-from datamodules.readers.folder import read_outside
+from datamodules.readers.files import Reader, as_eval_set, as_pairs, existing, files_under
+from datamodules.readers.pairs import read_named
 from restyle_io.errors import UserError
 from restyle_io.lines import read_parallel
 from restyle_io.messages import say
+from restyle_io.tables import Row
 
 HOW_TO_GET = (
     "IWSLT's corpora come from the organisers (BTEC) and from wit3.fbk.eu (TED). Unpack one, then run "
@@ -23,9 +24,8 @@ _RECOGNISED = re.compile(r"(\d+|n)-?best|\b(slf|asr)\b", re.IGNORECASE)
 _SPLITS = {"train": "train", "valid": "dev|valid", "test": "test|tst|eval"}
 
 
-@dataclass
 class NamedInputs(EvalSet):
-    ids: list[str] = field(default_factory=list)
+    pass
 
 
 @dataclass
@@ -72,6 +72,11 @@ def _find_sets(root: Path, source: str, target: str) -> list[_Files]:
         if language.lower() in sides and not _RECOGNISED.search(str(path.relative_to(root))):
             sides[language.lower()][".".join(stem)] = path
     sources, targets = sides[source.lower()], sides[target.lower()]
+    # A release of several language pairs names each set's pair, and may have both directions.
+    for pair in (f"{source}-{target}".lower(), f"{target}-{source}".lower()):
+        if own := {name: path for name, path in sources.items() if pair in name.lower().split(".")}:
+            sources = own
+            break
     return [
         _Files(name, split, sources[name], targets.get(name))
         for name in sorted(sources)
@@ -83,14 +88,15 @@ def _choose(
     reader: Reader, config: DataConfig, split: str, held: list[_Files], usual: list[_Files]
 ) -> list[EvalSet]:
     given = getattr(config, split)
+    reader = reader.playing(split)
     if not given:
-        return [_read_set(reader, files) for files in usual]
+        return read_named(reader, config, split) or [_read_set(reader, files) for files in usual]
     named = [files for files in held if given.lower() in files.name.lower()]
     if len(named) == 1:
         return [_read_set(reader, named[0])]
     if named or not Path(given).parent.name and not Path(given).exists():
         raise UserError(f"data.{split}={given} must name one of {', '.join(files.name for files in held)}.")
-    return [read_outside(reader, given, split, (config.source, config.target))]
+    return read_named(reader, config, split)
 
 
 def _read_pairs(reader: Reader, files: _Files) -> Pairs:
@@ -99,10 +105,10 @@ def _read_pairs(reader: Reader, files: _Files) -> Pairs:
     if is_btec(first):
         rows = _joined(reader, files)[1]
     else:
-        reader.files += [files.source, files.target]
+        reader.note(files.source, files.target)
         rows = []
         for number, pair in enumerate(
-            zip(*read_parallel(reader.files[-2:], reader.encoding), strict=True), 1
+            zip(*read_parallel([files.source, files.target], reader.encoding), strict=True), 1
         ):
             source_tagged, target_tagged = map(is_ted_metadata, pair)
             if source_tagged != target_tagged:
@@ -111,20 +117,15 @@ def _read_pairs(reader: Reader, files: _Files) -> Pairs:
                 )
             if not source_tagged:
                 rows.append((number, list(pair)))
-    return as_pairs(complete_rows(str(files.source), rows), files.source)
+    return as_pairs(list(complete_rows(str(files.source), rows)), files.source)
 
 
-def _read_set(reader: Reader, files: _Files) -> NamedInputs:
+def _read_set(reader: Reader, files: _Files) -> EvalSet:
     ids, rows = _joined(reader, files)
-    width = max(len(row) for _, row in rows)
-    # A sentence with fewer references repeats its first, which changes no BLEU score.
-    inputs, *references = map(
-        list, zip(*(row + row[1:2] * (width - len(row)) for _, row in rows), strict=True)
-    )
-    return NamedInputs(inputs, references, files.name, ids=ids)
+    return NamedInputs(**vars(replace(as_eval_set(list(rows), files.name), ids=ids)))
 
 
-def _joined(reader: Reader, files: _Files) -> tuple[list[str], Rows]:
+def _joined(reader: Reader, files: _Files) -> tuple[list[str], list[Row]]:
     """The ids, and for each its source and every reference."""
     sources = _segments(reader, files.source)
     targets = _segments(reader, files.target) if files.target else dict.fromkeys(sources, [])

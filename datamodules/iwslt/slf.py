@@ -12,10 +12,13 @@ from restyle_io.errors import UserError
 
 MAX_LINES = 50_000
 _FIELD = re.compile(r"""\s*(\w+)=(?:(["'])((?:\\.|[^\\])*?)\2(?!\S)|((?:\\.|\S)*))\s*""")
-_ESCAPE = re.compile(rb"\\(?:([0-3][0-7][0-7])|(.))")
+_ASCII = re.compile(r"[\x00-\x7f]+")
+_ESCAPE = re.compile(r"\\([0-3][0-7][0-7])|\\?(.)")
 _SHORT_NAMES = {"UTTERANCE": "U", "NODES": "N", "LINKS": "L", "WORD": "W", "START": "S", "END": "E"}
 _SHORT_NAMES |= {"acoustic": "a", "language": "l"}
-_NOT_SPOKEN = {"!NULL", "!SENT_START", "!SENT_END", "!ENTER", "!EXIT", "<s>", "</s>", "<sil>", "<eps>"}
+# Marks of silence, noise and a sentence's ends, in HTK, Sphinx and Kaldi.
+_NOT_SPOKEN = re.compile(r"![A-Z_]+|SENT[-_](START|END)|</?\w+>|\[[A-Za-z_-]+\]|\+\+\w+\+\+|sil|SIL|sp|#\d+")
+_PRONUNCIATION = re.compile(r"(?<=.)\(\d+\)$")  # Sphinx's `read(2)`
 _FIRST, _LAST = -1, -2
 
 
@@ -42,13 +45,17 @@ class _Fields:
         return int(self.values[name])
 
 
-def read_slf(lines: Iterable[str], origin: str, name: str) -> Iterator[Lattice]:
-    """The lattices in a file. One with no UTTERANCE field is called `name`."""
+def read_slf(
+    lines: Iterable[str], origin: str, name: str, encoding: str = "utf-8", lm_scale: float | None = None
+) -> Iterator[Lattice]:
+    """The lattices in a file. One with no UTTERANCE field is called `name`. `lm_scale` replaces `lmscale`."""
+    if lm_scale is not None and not 0 < lm_scale < math.inf:
+        raise UserError(f"A lattice's lmscale must be above 0, not {lm_scale}.")
     header, body = _Fields(origin), list[_Fields]()
     for number, line in enumerate(lines, 1):
         if line.strip() in ("", ".") or line.lstrip().startswith("#"):
             continue
-        fields = _parse(line, f"{origin}, line {number}")
+        fields = _parse(line, f"{origin}, line {number}", encoding)
         if fields.values.keys() & {"I", "J"}:
             body.append(fields)
             if len(body) > MAX_LINES:
@@ -57,38 +64,54 @@ def read_slf(lines: Iterable[str], origin: str, name: str) -> Iterator[Lattice]:
                 )
             continue
         if body:
-            yield _lattice(header, body, name)
+            yield _lattice(header, body, name, lm_scale)
             header, body = _Fields(fields.place), []
         header.values |= fields.values
     if body or header.values:
-        yield _lattice(header, body, name)
+        yield _lattice(header, body, name, lm_scale)
 
 
-def _parse(line: str, place: str) -> _Fields:
+def _parse(line: str, place: str, encoding: str) -> _Fields:
     fields, position = _Fields(place), 0
     while position < len(line):
         if not (match := _FIELD.match(line, position)):
             raise UserError(f"{place}: expected an SLF field such as W=word, got {line[position:][:40]!r}.")
         value = match[3] if match[2] else match[4]
-        # HTK writes the bytes of a non-ASCII word as octal escapes.
-        raw = _ESCAPE.sub(lambda m: bytes([int(m[1], 8)]) if m[1] else m[2], value.encode())
         try:
-            fields.values[_SHORT_NAMES.get(match[1], match[1])] = raw.decode()
-        except UnicodeDecodeError:
-            raise UserError(f"{place}: the escapes in {value} are not UTF-8.") from None
+            fields.values[_SHORT_NAMES.get(match[1], match[1])] = _unescaped(value, encoding)
+        except UnicodeError:
+            raise UserError(
+                f"{place}: the escapes in {value} are not {encoding}. Set data.encoding."
+            ) from None
         position = match.end()
     return fields
 
 
-def _lattice(header: _Fields, body: list[_Fields], name: str) -> Lattice:
+def _unescaped(value: str, encoding: str) -> str:
+    """HTK writes the bytes of a non-ASCII word as octal escapes. A second byte of GBK may stand plain."""
+
+    def text(run: re.Match[str]) -> str:
+        parts = _ESCAPE.findall(run[0])
+        return bytes(int(octal, 8) if octal else ord(plain) for octal, plain in parts).decode(encoding)
+
+    return _ASCII.sub(text, value) if "\\" in value else value
+
+
+def _lattice(header: _Fields, body: list[_Fields], name: str, lm_scale: float | None) -> Lattice:
     links = [fields for fields in body if "J" in fields.values]
     if len(links) != header.number("L", len(links)):
         raise UserError(f"{header.place}: L={header.values['L']}, but the lattice has {len(links)} links.")
     on_node = {fields.node("I"): fields.values.get("W", "") for fields in body if "J" not in fields.values}
-    arcs = []
-    for link in links:
-        word = _spoken(link.values.get("W", on_node.get(link.node("E"), "")))
-        arcs.append(Arc(link.node("S"), link.node("E"), word, _cost(header, link, word)))
+    header.values |= {"lmscale": str(lm_scale)} if lm_scale else {}
+    words = [_spoken(link.values.get("W", on_node.get(link.node("E"), ""))) for link in links]
+    # Posteriors include the language model, which the acoustic scores alone would leave out.
+    if all("p" in link.values and "l" not in link.values for link in links):
+        costs = _posterior_costs(links)
+    else:
+        costs = [_cost(header, link, word) for link, word in zip(links, words, strict=True)]
+    arcs = [
+        Arc(link.node("S"), link.node("E"), *rest) for link, *rest in zip(links, words, costs, strict=True)
+    ]
     starts, ends = {arc.start for arc in arcs}, {arc.end for arc in arcs}
     firsts = [header.node("start")] if "start" in header.values else sorted(starts - ends)
     lasts = [header.node("end")] if "end" in header.values else sorted(ends - starts)
@@ -98,13 +121,20 @@ def _lattice(header: _Fields, body: list[_Fields], name: str) -> Lattice:
 
 
 def _spoken(word: str) -> str:
-    return "" if word in _NOT_SPOKEN else word
+    return "" if _NOT_SPOKEN.fullmatch(word) else _PRONUNCIATION.sub("", word)
+
+
+def _posterior_costs(links: list[_Fields]) -> list[float]:
+    """A link's share of what leaves its node, so that a path's costs add up to its own posterior."""
+    posteriors = [max(link.number("p"), 1e-30) for link in links]
+    leaving: dict[int, float] = defaultdict(float)
+    for link, posterior in zip(links, posteriors, strict=True):
+        leaving[link.node("S")] += posterior
+    return [math.log(leaving[link.node("S")] / p) for link, p in zip(links, posteriors, strict=True)]
 
 
 def _cost(header: _Fields, link: _Fields, word: str) -> float:
     """HTK's score over `lmscale`, which puts it on the scale of a language model's natural logarithms."""
-    if "p" in link.values and not link.values.keys() & {"a", "l"}:
-        return -math.log(max(link.number("p"), 1e-30))
     base, lm_scale = header.number("base", math.e), header.number("lmscale", 1)
     acoustic, language = (
         link.number(name, 0) * math.log(base) if base > 0 else math.log(max(link.number(name, 1), 1e-30))

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from datamodules.config import StyleDataConfig
-from datamodules.corpus import Corpus, EvalSet, Pairs
-from datamodules.readers.files import Reader, as_eval_set, as_pairs, existing, require
+from datamodules.corpus import Corpus, EvalSet
+from datamodules.readers.files import Reader, as_eval_set, as_pairs, existing, joined, require
 from restyle_io.errors import UserError
 
 DOMAINS = {"em": "Entertainment_Music", "fr": "Family_Relationships"}
@@ -23,19 +23,17 @@ def read_gyafc(config: StyleDataConfig) -> Corpus:
         raise UserError("GYAFC takes data.source=informal and data.target=formal; one run learns both ways.")
     if config.domain not in DOMAINS:
         raise UserError("GYAFC takes data.domain=em or fr.")
-    train = Pairs(origin=f"{root}/*/train")
-    for domain in DOMAINS.values():
-        folder = root / domain / "train"
-        pairs = as_pairs(reader.parallel([require(folder, "informal"), require(folder, "formal")]), folder)
-        train.source += pairs.source
-        train.target += pairs.target
-        train.lines += pairs.lines
+    sides = [
+        [require(root / domain / "train", style) for style in ("informal", "formal")]
+        for domain in DOMAINS.values()
+    ]
+    origin, rows = joined([(paths[0], reader.parallel(paths)) for paths in sides])
     domains = sorted(DOMAINS, key=lambda domain: domain != config.domain)
     valid, test = (
         [_read_set(reader, root, domain, split, reverse) for reverse in (False, True) for domain in domains]
         for split in ("tune", "test")
     )
-    return Corpus(train, valid, test, ([], []), reader.files)
+    return Corpus(as_pairs(rows, origin), valid, test, ([], []), reader.files)
 
 
 def _find_root(given: str) -> Path:
@@ -54,4 +52,5 @@ def _read_set(reader: Reader, root: Path, domain: str, split: str, reverse: bool
     folder = root / DOMAINS[domain] / split
     given, wanted = ("formal", "informal") if reverse else ("informal", "formal")
     paths = [require(folder, given), *(require(folder, f"{wanted}.ref{number}") for number in range(4))]
-    return as_eval_set(reader.parallel(paths), f"{domain}-reverse" if reverse else domain, reverse)
+    rows = reader.playing("test" if split == "test" else "valid").parallel(paths)
+    return as_eval_set(rows, f"{domain}-reverse" if reverse else domain, reverse)

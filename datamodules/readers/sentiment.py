@@ -10,6 +10,7 @@ from datamodules.readers.files import Reader, existing, find, require
 from restyle_io.errors import UserError
 
 WORD_LIST = "zhi.dict.orgin"  # what their BLEU script counts as a word
+_PARTS = {"train": "unlabeled", "dev": "valid", "test": "test"}
 _LABELS = {"negative": 0, "positive": 1}
 
 
@@ -20,11 +21,11 @@ def read_sentiment(config: StyleDataConfig) -> Corpus:
         )
     if {config.source, config.target} != set(_LABELS):
         raise UserError("This corpus's styles, data.source and data.target, are negative and positive.")
-    root, reader = existing(config.root, "data.root"), Reader(config.encoding)
+    root, reader = existing(config.root, "data.root"), Reader(config.encoding, "test")
 
     def sentences(split: str, label: int) -> list[str]:
         path = require(root, f"sentiment.{split}.{label}")
-        if lines := [line for line in map(tidy, reader.lines(path)) if line]:
+        if lines := [line for line in map(tidy, reader.playing(_PARTS[split]).lines(path)) if line]:
             return lines
         raise UserError(f"{path} holds no usable text.")
 

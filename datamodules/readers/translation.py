@@ -2,18 +2,23 @@
 
 import sys
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal
 
 from datamodules.config import DataConfig
 from datamodules.corpus import Corpus, usable_unlabeled
 from datamodules.iwslt.release import read_iwslt
 from datamodules.readers.files import Reader, existing
-from datamodules.readers.folder import extra_unlabeled, read_folder
+from datamodules.readers.folder import (
+    SAMPLES,
+    extra_unlabeled,
+    read_folder,
+    refuse_training_files,
+    sample_root,
+)
 from restyle_io.errors import UserError
 from restyle_io.lines import read_parallel
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "demo_mt"
+SAMPLE = SAMPLES / "demo_mt"
 
 
 @dataclass
@@ -31,12 +36,13 @@ class TranslationDataConfig(DataConfig):
 def read_translation_corpus(config: TranslationDataConfig, seed: int) -> Corpus:
     """The corpus. Its unlabeled target text, less every held-out sentence, is for the language model."""
     if config.layout == "iwslt":
+        refuse_training_files(config)
         corpus, reader = read_iwslt(config), Reader(config.encoding)
         corpus.unlabeled = [], list(extra_unlabeled(reader, config)[1])
-        corpus.files += reader.files
+        corpus.files |= reader.files
     else:
-        root = config.root or (str(SAMPLE) if config.layout == "sample" else "")
-        corpus = read_folder(replace(config, root=root), seed)
+        root = sample_root(config.root, SAMPLE.name) if config.layout == "sample" else config.root
+        corpus = read_folder(replace(config, root=root))
     if not corpus.train:
         raise UserError(f"{config.root} has no sentence pairs, which translation needs.")
     corpus.unlabeled = [], usable_unlabeled(corpus.unlabeled[1], corpus.held_out(), sys.maxsize, seed)
@@ -46,10 +52,13 @@ def read_translation_corpus(config: TranslationDataConfig, seed: int) -> Corpus:
 def read_annotations(corpus: Corpus, given: str, key: str, encoding: str) -> list[tuple[str, str]]:
     """From a file that is line-parallel with the training file, each training pair's line and its place."""
     path = existing(given, key)
-    corpus.files.append(path)
+    training = [file for file, part in corpus.files.items() if part == "train"]
+    if len(training) != 2 or str(training[0]) != corpus.train.origin:
+        raise UserError(f"{key} goes line for line with one pair of training files, so join yours into two.")
+    corpus.files[path] = key
     # Pairs that were skipped or split off still have their lines, so the training file gives the length.
-    _, lines = read_parallel([Path(corpus.train.origin), path], encoding)
-    return [(lines[number - 1], f"{path}, line {number}") for number in corpus.train.lines]
+    _, lines = read_parallel([training[0], path], encoding)
+    return [(lines[int(number) - 1], f"{path}, line {number}") for number in corpus.train.lines]
 
 
 def parse_weight(text: str, place: str) -> float:

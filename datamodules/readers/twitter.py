@@ -9,7 +9,7 @@ from pathlib import Path
 from datamodules.readers.files import Reader, files_under
 from restyle_io.errors import UserError
 from restyle_io.records import Record, field, read_records
-from restyle_io.tables import JSON, TABLES, suffix
+from restyle_io.tables import JSON, TABLES, read_columns, suffix
 
 _RETWEET = re.compile(r"^(?:RT\s+@\w+:?\s*)+")
 _HANDLE_OR_LINK = re.compile(
@@ -32,7 +32,7 @@ def read_tweets(reader: Reader, path: Path) -> Iterator[str]:
 
 def _texts(reader: Reader, path: Path) -> Iterator[str]:
     if suffix(path) in JSON:
-        reader.files.append(path)
+        reader.note(path)
         found = False
         for number, record in _tweets(path, reader.encoding):
             # A retweet's own text is cut short. Notices of deletions have no text at all.
@@ -44,7 +44,8 @@ def _texts(reader: Reader, path: Path) -> Iterator[str]:
         if not found:
             raise UserError(f"{path}: no line has a `text` or `full_text` field.")
     elif suffix(path) in TABLES:
-        yield from (row[0] for _, row in reader.table(path, ["text"]))
+        reader.note(path)
+        yield from (text for _, (text,) in read_columns(path, ["text"], reader.encoding))
     else:
         yield from reader.lines(path)
 

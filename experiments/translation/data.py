@@ -97,7 +97,7 @@ def prepare(config: TranslationSettings, corpus: Corpus) -> Prepared:
     target_words, lm = Vocabulary(chain(*targets, *monolingual)), None
     if config.model.lm:
         path = existing(config.model.lm, "model.lm")
-        corpus.files.append(path)
+        corpus.files[path] = "model.lm"
         lm, target_words = read_arpa(Reader(data.encoding).lines(path), path, target_words)
     spelling = Spelling.fit(
         map(tokenizers[1].spaced, chain((target_lines[i] for i in kept), corpus.unlabeled[1]))

@@ -160,3 +160,28 @@ def test_slf_takes_words_on_links_posteriors_other_bases_and_several_lattices():
 def test_a_bad_lattice_is_refused_with_the_cause(text, message):
     with pytest.raises(UserError, match=message):
         lattices(text)
+
+
+def test_posteriors_rank_whole_paths_where_there_are_no_language_model_scores():
+    (lattice,) = lattices(
+        "J=0 S=0 E=1 W=a a=-90 p=0.6\nJ=1 S=1 E=2 W=b a=-90 p=0.6\nJ=2 S=0 E=2 W=c a=-1 p=0.4"
+    )
+    assert sentences(lattice) == pytest.approx({"ab": -math.log(0.6), "c": -math.log(0.4)})
+
+
+@pytest.mark.parametrize("mark", ["SENT-START", "!SENT_END", "sil", "sp", "<UNK>", "[NOISE]", "++BREATH++"])
+def test_silence_and_noise_are_not_words(mark):
+    assert list(sentences(*lattices(f"J=0 S=0 E=1 W={mark}\nJ=1 S=1 E=2 W=silk(2)"))) == ["silk"]
+
+
+def test_escapes_follow_the_encoding_and_a_missing_lmscale_can_be_given():
+    word = "".join(chr(byte) if byte < 128 else f"\\{byte:o}" for byte in "你丂".encode("gbk"))
+    (lattice,) = read_slf([f"J=0 S=0 E=1 W={word}好 a=-30 l=-2"], "f", "f", "gbk", lm_scale=10)
+    assert sentences(lattice) == pytest.approx({"你丂好": 5})
+
+
+def test_one_language_pair_is_taken_from_a_release_of_several(tmp_path):
+    others = {name.replace("zh-en", pair): text for name, text in TED.items() for pair in ("en-zh", "zh-de")}
+    corpus = read_iwslt(release(tmp_path, TED | others))
+    assert {path.parent.name for path in corpus.files} == {"zh-en"}
+    assert [held.name for held in corpus.test] == ["IWSLT17.TED.tst2010.zh-en"]

@@ -34,13 +34,13 @@ def test_a_pair_with_an_empty_side_is_skipped_by_its_line_and_shifts_nothing(tmp
     assert "skipped 1 pairs with an empty side (line 2)" in capsys.readouterr().err
 
 
-def test_missing_splits_are_drawn_by_seed_and_share_no_source_with_training(tmp_path):
+def test_missing_splits_are_drawn_by_their_own_seed_and_share_no_source_with_training(tmp_path):
     table = write(tmp_path / "pairs.csv", ["informal,formal", *map(",".join, toy_pairs()[:100] * 2)])
     corpus = read(table)
     valid, test = corpus.valid[0].inputs, corpus.test[0].inputs
-    assert (len(corpus.train), len(valid), len(test)) == (180, 10, 10)
+    assert (len(corpus.train), len(valid), len(test)) == (180, 5, 5)
     assert len({*corpus.train.source, *valid, *test}) == 90 + 5 + 5
-    assert read(table).test[0].inputs == test != read(table, seed=2).test[0].inputs
+    assert read(table, seed=2).test[0].inputs == test != read(table, split_seed=2).test[0].inputs
 
 
 @pytest.mark.parametrize("given", ["held", "held.informal", "held.tsv"])
@@ -108,12 +108,14 @@ def test_json_tweets_give_their_full_text_once(tmp_path):
     records = [
         {"text": "so good rn"},
         {"text": "RT @a: so go…", "retweeted_status": {"text": "So good rn!"}},
+        {"data": [{"text": "page of two"}, {"text": "so good rn"}], "meta": {"result_count": 2}},
+        {"statuses": [{"full_text": "an older page"}]},
         {"delete": {"id": 1}},
         {"text": "cut sho…", "extended_tweet": {"full_text": "cut short no more \ud83d"}},
     ]
     tweets = write(tmp_path / "tweets.jsonl", map(json.dumps, records))
     corpus = read(write_gyafc(tmp_path), layout="gyafc", twitter=str(tweets))
-    assert corpus.unlabeled[0] == ["so good rn", "cut short no more"]
+    assert corpus.unlabeled[0] == ["so good rn", "page of two", "an older page", "cut short no more"]
 
 
 def test_books_give_sentences_whether_wrapped_or_one_a_line(tmp_path):
