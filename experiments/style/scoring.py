@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-from datamodules.corpus import Corpus, EvalSet
+from datamodules.corpus import Corpus, EvalSet, HeldOut
 from experiments.runs.folder import Metrics
 from experiments.runs.outputs import Outputs
 from experiments.style.baselines import baseline_outputs
@@ -30,7 +30,7 @@ def train_judge(corpus: Corpus, styles: Sequence[str]) -> tuple[Judge, float]:
 
 @dataclass
 class Scoring:
-    corpus: Corpus
+    corpus: HeldOut | Corpus
     styles: Sequence[str]
     writes: Sequence[str]  # the styles that `rewrite` can write
     rewrite: Callable[[Sequence[str], str], list[str]]
@@ -46,12 +46,12 @@ class Scoring:
         A set with a name also gives `SPLIT/NAME/bleu`, and a test set `.../baselines/copy/bleu`.
         """
         metrics: Metrics = {}
-        valid = self.corpus.valid[: 1 if self.corpus.train else 2]
+        valid = self.corpus.valid[: 1 if self.corpus.parallel else 2]
         valid = [h if h.references else replace(h, inputs=h.inputs[:_MOST_WITHOUT_REFERENCES]) for h in valid]
         for split, sets in (("valid", valid), ("test", self.corpus.test)):
             done = [(held, self._rewrite(split, held)) for held in sets if self._wanted(held) in self.writes]
             named = [[f"{split}/{held.name}"] if len(done) > 1 else [] for held, _ in done]
-            if self.corpus.train or len(done) == 1:
+            if self.corpus.parallel or len(done) == 1:
                 named[0].insert(0, split)
             else:
                 metrics |= self._score([split], done)
