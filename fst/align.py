@@ -4,13 +4,13 @@ import os
 import re
 import time
 from collections.abc import Sequence
+from importlib import import_module
 from itertools import accumulate, product
 from threading import Thread
+from types import ModuleType
 
 import numpy as np
 from joblib import Parallel, delayed
-from thot.alignment import EflomalAlignmentModel
-from thot.common import WordAlignmentMatrix
 
 from restyle_io.errors import UserError
 from restyle_text.arrays import THREADS, Ragged, offsets_of
@@ -23,6 +23,17 @@ _STEM = 5  # words that begin alike share their counts, which helps most where d
 _SAMPLERS = 2
 _PAIRS_WORTH_A_PROCESS = 1000
 _PHARAOH_LINK = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
+
+
+def thot(module: str) -> ModuleType:
+    """Thot has no wheel for Linux on Arm, where restyle installs without it."""
+    try:
+        return import_module(f"thot.{module}")
+    except ImportError:
+        raise UserError(
+            "Word alignment needs sil-thot, which is not installed. Run `pip install sil-thot`, or if it "
+            "does not build here, give links from another aligner as data.alignments."
+        ) from None
 
 
 def align(sources: Sentences, targets: Sentences, seed: int) -> tuple[Ragged, Ragged]:
@@ -53,7 +64,7 @@ def _end_with(parent: int) -> None:
 def _sample(given: list[str], made: list[str], count: int, seed: int, caller: int) -> Ragged:
     if os.getppid() == caller:
         Thread(target=_end_with, args=(caller,), daemon=True).start()
-    model = EflomalAlignmentModel()
+    model = thot("alignment").EflomalAlignmentModel()
     model.seed, model.deterministic, model.num_samplers = seed, True, _SAMPLERS
     model.emit_training_alignments = True
     # Thot reserves a few strings, such as NULL, and never sees them if it reads numbers.
@@ -81,7 +92,7 @@ def alignment_of(rows: Sequence[Sequence[Link]]) -> Ragged:
 def symmetrize(forward: Sequence[Link], backward: Sequence[Link]) -> set[tuple[int, int]]:
     """One sentence's links by grow-diag-final-and, the form in which aligners are compared."""
     size = 1 + max(map(max, (*forward, *backward)), default=0)
-    merged, other = WordAlignmentMatrix(size, size), WordAlignmentMatrix(size, size)
+    merged, other = (thot("common").WordAlignmentMatrix(size, size) for _ in range(2))
     for matrix, links in ((merged, forward), (other, backward)):
         for link in links:
             matrix.set(*link)

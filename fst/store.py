@@ -4,7 +4,7 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypeVar
 from zipfile import BadZipFile
@@ -17,19 +17,19 @@ from fst.surface.tokens import Tokenizer
 from fst.system import Languages, System, TextSystem
 from fst.transducer import Transducer
 from restyle_io.errors import UserError
+from restyle_io.integrity import verify
 from restyle_text.arrays import Vocabulary
 from restyle_text.ngram.model import NgramModel
 
 FORMAT = 1
 Model = TypeVar("Model")
 UNREADABLE = (ValueError, KeyError, TypeError, EOFError, BadZipFile, NotImplementedError, zlib.error)
-_CHECKSUMS = "checksums.json"
 TRANSDUCER_FILES = {False: "tuples.npz", True: "reordered-tuples.npz"}
 
 
 def save(system: System, tuned: Iterable[Decoding], folder: Path) -> None:
     """`tuned` holds the settings of each reordering mode, the best mode first."""
-    describe(system, folder, tuned=[decoding._asdict() for decoding in tuned])
+    describe(system, folder, tuned=[asdict(decoding) for decoding in tuned])
     for side, transducer in system.transducers.items():
         write_arrays(folder / TRANSDUCER_FILES[side], transducer)
 
@@ -59,22 +59,11 @@ def describe(system: TextSystem, folder: Path, **more: Any) -> None:
     write_arrays(folder / "lm.npz", system.lm)
 
 
-def seal(folder: Path) -> None:
-    """Record each file's checksum. The kernels trust their indices, so files from two models must not mix."""
-    paths = sorted(path for path in folder.iterdir() if path.suffix in (".json", ".npz"))
-    (folder / _CHECKSUMS).write_text(
-        json.dumps({path.name: _checksum(path) for path in paths}), encoding="ascii"
-    )
-
-
 def read_description(folder: Path) -> tuple[dict[str, Any], Languages, NgramModel]:
     description = json.loads((folder / "system.json").read_bytes())
     if description["format"] > FORMAT:
         raise UserError(f"{folder} is from a newer restyle. Upgrade restyle.")
-    if (folder / _CHECKSUMS).exists():
-        for name, checksum in dict(json.loads((folder / _CHECKSUMS).read_bytes())).items():
-            if _checksum(folder / Path(name).name) != checksum:
-                raise ValueError(f"{name} has changed since training")
+    verify(folder)  # the kernels trust their indices, so files from two models must not mix
     source_tokenizer, target_tokenizer = (Tokenizer(**fields) for fields in description["tokenizers"])
     source_words, target_words = map(Vocabulary, description["words"])
     spelling = Spelling(**description["spelling"])
@@ -95,18 +84,10 @@ def reading(folder: Path) -> Iterator[None]:
         raise UserError(f"The model in {folder} is damaged ({error}).") from None
 
 
-def _checksum(path: Path) -> int:
-    checksum = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            checksum = zlib.crc32(block, checksum)
-    return checksum
-
-
 def _decoding(tuned: list[Decoding], given: Mapping[str, Any]) -> Decoding:
     for decoding in tuned:
         if given.get("reorder", decoding.reorder) == decoding.reorder:
-            return decoding._replace(**given)
+            return replace(decoding, **given)
     raise UserError(
         f"This run is tuned only for decode.reorder={tuned[0].reorder}. To choose freely, train without "
         "setting decode.reorder."

@@ -1,19 +1,19 @@
 """Choosing the reordering mode, the windows and the penalties that score best on held-out text."""
 
 import math
-import time
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any, get_args
 
 from fst.config import Constraint, Decoding, Reorder
+from scorers.coordinate_search import Coordinate, coordinate_search
 
 Score = Callable[[Decoding], float]
 Move = Callable[[Decoding, int], Decoding]
 
 _WINDOWS = (1, 2, 3, 4, 6, 10, 16, 24)
 _LEAST_GAIN = 0.05  # of BLEU; less is noise
-_LONGEST_CLIMB = 12
 _NEVER_NEGATIVE = ("lexical_weight", "source_jump", "target_jump", "lm_weight")
 _CHOICE = {"insertion_penalty": -1.5, "lexical_weight": 0.25}
 _SOURCE = {"source_window": 10, "source_jump": 0.3}
@@ -30,7 +30,7 @@ STARTS: dict[Reorder, dict[str, Any]] = {
 def modes(given: Mapping[str, Any]) -> list[Decoding]:
     """Where tuning starts, for each mode that the user's settings leave open."""
     return [
-        Decoding(mode)._replace(**{**start, **given})
+        Decoding(**{"reorder": mode, **start, **given})
         for mode, start in STARTS.items()
         if given.get("reorder", mode) == mode
     ]
@@ -39,28 +39,17 @@ def modes(given: Mapping[str, Any]) -> list[Decoding]:
 def tune(score: Score, given: Mapping[str, Any], deadline: float = math.inf) -> dict[Decoding, float]:
     """Each mode's settings and score, best first. All get a coarse pass; the leader gets finer ones."""
     score = cache(score)
-    tuned = [_improve(start, score, given, 1.0, deadline) for start in modes(given)]
-    tuned.sort(key=score, reverse=True)
+
+    def both_ways(move: Move) -> Coordinate[Decoding]:
+        return lambda best: (replace(move(best, sign), **given) for sign in (1, -1))
+
+    def improved(start: Decoding, scale: float) -> Decoding:
+        return coordinate_search(start, map(both_ways, _moves(start, scale)), score, _LEAST_GAIN, deadline)[0]
+
+    tuned = sorted((improved(start, 1.0) for start in modes(given)), key=score, reverse=True)
     for scale in (1.0, 0.5):
-        tuned[0] = _improve(tuned[0], score, given, scale, deadline)
+        tuned[0] = improved(tuned[0], scale)
     return {decoding: score(decoding) for decoding in tuned}
-
-
-def _improve(
-    best: Decoding, score: Score, given: Mapping[str, Any], scale: float, deadline: float
-) -> Decoding:
-    """Climb along each move in turn, for as long as that pays."""
-    for move in _moves(best, scale):
-        for sign in (1, -1):
-            origin = best
-            for _ in range(_LONGEST_CLIMB):
-                trial = move(best, sign)._replace(**given)
-                if time.monotonic() > deadline or score(trial) < score(best) + _LEAST_GAIN:
-                    break
-                best = trial
-            if best != origin:
-                break
-    return best
 
 
 def _moves(decoding: Decoding, scale: float) -> Iterator[Move]:
@@ -85,7 +74,7 @@ def _shift(scale: float, **steps: float) -> Move:
         for key, step in steps.items():
             value = round(getattr(decoding, key) + sign * scale * step, 3)
             values[key] = max(value, 0.0) if key in _NEVER_NEGATIVE else value
-        return decoding._replace(**values)
+        return replace(decoding, **values)
 
     return move
 
@@ -94,11 +83,11 @@ def _widen(key: str) -> Move:
     def move(decoding: Decoding, sign: int) -> Decoding:
         now = getattr(decoding, key)
         window: Any = next((size for size in _WINDOWS[::sign] if sign * (size - now) > 0), now)
-        return decoding._replace(**{key: window})
+        return replace(decoding, **{key: window})
 
     return move
 
 
 def _next_constraint(decoding: Decoding, sign: int) -> Decoding:
     choices = get_args(Constraint)
-    return decoding._replace(constraint=choices[(choices.index(decoding.constraint) + sign) % len(choices)])
+    return replace(decoding, constraint=choices[(choices.index(decoding.constraint) + sign) % len(choices)])

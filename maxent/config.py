@@ -1,9 +1,9 @@
 """The settings of the MaxEnt systems. This module imports nothing heavy."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
-from fst.config import WIDEST_WINDOW, Constraint, ModelConfig, SpeechConfig
+from fst.config import WIDEST_WINDOW, Constraint, ModelConfig, SpeechConfig, unset_by_default
 
 
 @dataclass
@@ -18,74 +18,56 @@ class MaxentModelConfig(ModelConfig):
     """How many classes each language's words are sorted into."""
 
 
-@dataclass
-class MaxentDecodeConfig(SpeechConfig):
-    tuple_weight: float | None = None
+@dataclass(unsafe_hash=True)
+class LogLinear(SpeechConfig):
+    """The log-linear decoder's settings. Each weight multiplies the feature of its name."""
+
+    tuple_weight: float = 0.0
     """The weight of the n-gram model over tuples, in `combined`. Tuned if unset."""
-    seq_weight: float | None = None
+    seq_weight: float = 0.0
     """The weight of the sequential classifiers. Tuned if unset."""
-    bag_weight: float | None = None
+    bag_weight: float = 0.0
     """The weight of the bag's classifiers. Tuned if unset."""
-    lexical_weight: float | None = None
+    lexical_weight: float = 0.0
     """The weight of each tuple's word-for-word probabilities. Tuned if unset."""
-    order_weight: float | None = None
+    order_weight: float = 0.0
     """The weight of the model of word order. Tuned if unset; 0 leaves the order to the language models."""
-    lm_weight: float | None = None
+    lm_weight: float = 0.0
     """The weight of the target language model. Tuned if unset."""
-    class_lm_weight: float | None = None
+    class_lm_weight: float = 0.0
     """The weight of the language model over word classes. Tuned if unset."""
-    length_penalty: float | None = None
+    length_penalty: float = 0.0
     """The cost of each word written. Tuned if unset."""
-    insertion_penalty: float | None = None
+    insertion_penalty: float = 0.0
     """What the first pass expects the second to charge for a word. Tuned if unset."""
-    empty_penalty: float | None = None
+    empty_penalty: float = 0.0
     """The cost of each tuple that writes nothing. Tuned if unset."""
-    repeat_penalty: float | None = None
+    repeat_penalty: float = 0.0
     """The cost of writing a word again. Tuned if unset."""
-    threshold: float | None = None
+    threshold: float = 0.5
     """In `bow-maxent`, the bag holds the words whose probability is above this. Tuned if unset."""
-    deletion_penalty: float | None = None
+    deletion_penalty: float = 0.0
     """In `bow-maxent`, the cost of leaving out a word of the bag. Tuned if unset."""
-    target_jump: float | None = None
+    target_jump: float = 0.0
     """The cost of each position that reordering jumps. Tuned if unset."""
-    target_window: int | None = None
+    target_window: int = WIDEST_WINDOW
     """P for reordering. If unset, it is 62 for a bag, which is no limit on a sentence, and otherwise 16."""
     constraint: Constraint = "local"
     """The permutation automaton."""
-    beam: int | None = None
+    beam: int = 0
     """Hypotheses kept for each number of words covered: if unset, 20, or 40 for a bag. 0 keeps all."""
-    target_beam: int | None = None
+    target_beam: int = 0
     """The same, for the permutations of each of the n-best: 6 if unset."""
-    candidates: int | None = None
+    candidates: int = 1
     """The n of the n-best that reordering chooses from: 48 if unset."""
 
 
-class LogLinear(NamedTuple):
-    """A `MaxentDecodeConfig` with nothing left open. Each weight multiplies the feature of its name."""
-
-    tuple_weight: float = 0.0
-    seq_weight: float = 0.0
-    bag_weight: float = 0.0
-    lexical_weight: float = 0.0
-    order_weight: float = 0.0
-    lm_weight: float = 0.0
-    class_lm_weight: float = 0.0
-    length_penalty: float = 0.0
-    insertion_penalty: float = 0.0
-    empty_penalty: float = 0.0
-    repeat_penalty: float = 0.0
-    threshold: float = 0.5
-    deletion_penalty: float = 0.0
-    target_jump: float = 0.0
-    target_window: int = WIDEST_WINDOW
-    constraint: Constraint = "local"
-    beam: int = 0
-    target_beam: int = 0
-    candidates: int = 1
-    asr_weight: float = 1.0
+@unset_by_default
+class MaxentDecodeConfig(LogLinear):
+    constraint = "local"
 
 
-_EVERY = {"target_jump": 0.03, "constraint": "local", "asr_weight": 1.0}
+_EVERY = {"target_jump": 0.03, "constraint": "local", "asr_weight": 1.0, "punctuate": True}
 _TUPLES = _EVERY | {"target_window": 16, "beam": 20, "target_beam": 6, "candidates": 48}
 STARTS: dict[str, dict[str, Any]] = {
     "seq-maxent": _TUPLES

@@ -1,7 +1,7 @@
 """A trained MaxEnt system, and its files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -54,7 +54,7 @@ class MaxentSystem(TextSystem):
 
 def save(system: MaxentSystem, tuned: LogLinear, folder: Path) -> None:
     parts = {name: part for name, part in vars(system.models).items() if part is not None}
-    store.describe(system, folder, tuned=tuned._asdict(), parts=list(parts))
+    store.describe(system, folder, tuned=asdict(tuned), parts=list(parts))
     for name, part in parts.items():
         store.write_arrays(folder / f"{name}.npz", part)
 
@@ -66,5 +66,5 @@ def load(folder: Path, given: Mapping[str, Any]) -> tuple[MaxentSystem, LogLinea
         parts: dict[str, Any] = {
             name: store.read_arrays(folder / f"{name}.npz", _PARTS[name]) for name in description["parts"]
         }
-        weights = LogLinear(**description["tuned"])._replace(**given)
+        weights = LogLinear(**{**description["tuned"], **given})
         return MaxentSystem(languages, lm, Models(**parts)), weights

@@ -3,7 +3,7 @@
 import math
 import shutil
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ from maxent.config import STARTS
 from maxent.punctuation.model import PunctuationModel, train_punctuation
 from maxent.punctuation.punctuator import Punctuator
 from restyle_io.atomic import atomic_path
+from restyle_io.integrity import seal
 from restyle_io.lines import write_lines
 from restyle_io.messages import say
 from restyle_text.ngram.arpa import write_arpa
@@ -62,7 +63,7 @@ def train_and_score(
         assert isinstance(system, System)
         tuned = list(scores := tune_fst(system, valid, given, deadline, tracker))
         metrics |= {f"tune/{decoding.reorder}/lowercase_bleu": score for decoding, score in scores.items()}
-        metrics |= {f"decode/{key}": value for key, value in tuned[0]._asdict().items()}
+        metrics |= {f"decode/{key}": value for key, value in asdict(tuned[0]).items()}
     pipeline = Pipeline(system, tuned[0], _punctuator(prepared, stages), config.decode.punctuate)
     metrics |= score_split(pipeline, "valid", [valid], folder.outputs)
 
@@ -70,7 +71,7 @@ def train_and_score(
         say(f"Adding the validation pairs with weight {config.train.valid_weight:g}, and cross-validating.")
 
         def without(rows: np.ndarray) -> Pipeline:
-            return replace(pipeline, system=train_on(~np.isin(prepared.valid_rows, rows), tuned[0]._asdict()))
+            return replace(pipeline, system=train_on(~np.isin(prepared.valid_rows, rows), asdict(tuned[0])))
 
         outputs = cross_validate(valid, config.train.folds, config.seed, without)
         write_lines(folder.outputs / "cross-validation.txt", outputs)
@@ -105,4 +106,4 @@ def _save(pipeline: Pipeline, tuned: list[Any], folder: RunFolder) -> None:
         write_arpa(model / "lm.arpa", system.lm, languages.target_words)
         assert pipeline.punctuator
         store.write_arrays(model / PUNCTUATION_FILE, pipeline.punctuator.model)
-        store.seal(model)
+        seal(model)

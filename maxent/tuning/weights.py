@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -11,6 +12,7 @@ from maxent.config import LogLinear
 from maxent.decode import ORDER_FEATURES
 from maxent.models import Scored
 from maxent.tuning.risk import centred, first_rows, least_risk, posterior
+from scorers.coordinate_search import Coordinate, coordinate_search
 
 Statistics = Callable[[int, tuple[int, ...]], list[int]]
 """sacreBLEU's for a sentence's candidate: its length, the reference's, then matches and totals by order."""
@@ -18,18 +20,13 @@ Bleu = Callable[[np.ndarray], float]
 """From the sums of those."""
 
 NBEST = 30
-_ROUNDS, _LONGEST_CLIMB = 3, 4
+_ROUNDS = 3
 _NUDGES = np.array(sorted(np.linspace(-3, 3, 61), key=abs))
 _LEAST = {"order_weight": 0.02, "tuple_weight": 0.02}  # at 0 these features are not computed
 # A list shows only what lies near its own settings, so tuning first looks at other lengths and at less
 # reordering. At the end it tries the settings that decide what is in a list, and so are no weights.
 _PROBES = ({"insertion_penalty": 0.6}, {"insertion_penalty": -0.6}, {"target_jump": 0.6})
-_LAST_STEPS = (
-    {"insertion_penalty": 0.25},
-    {"insertion_penalty": -0.25},
-    {"length_penalty": 0.25, "insertion_penalty": -0.25},
-    {"length_penalty": -0.25, "insertion_penalty": 0.25},
-)
+_LAST_STEPS = ({"insertion_penalty": 0.25}, {"length_penalty": 0.25, "insertion_penalty": -0.25})
 _THRESHOLDS = (0.02, 0.05, 0.1, 0.2, 0.4)
 
 
@@ -42,9 +39,9 @@ class _Pool:
         self._scores: dict[LogLinear, float] = {}
         self.names: list[str] = []
 
-    def attempt(self, weights: LogLinear) -> None:
+    def score(self, weights: LogLinear) -> float:
         if weights in self._scores:
-            return
+            return self._scores[weights]
         found = self._decode(weights)
         found, self.names = found.select(found.weighed(weights).ranked(NBEST)), list(found.features)
         keys = list(zip(found.owner.tolist(), map(tuple, found.words.rows()), strict=True))
@@ -52,6 +49,7 @@ class _Pool:
         self._scores[weights] = self._bleu(
             np.sum([self._statistics(*keys[row]) for row in first_rows(found.owner)], 0)
         )
+        return self._scores[weights]
 
     @property
     def best(self) -> LogLinear:
@@ -75,32 +73,34 @@ def tune(
     """The best settings that were tried. Only those named in `free` move."""
     pool = _Pool(decode, statistics, bleu)
 
-    def stepped(weights: LogLinear, steps: Mapping[str, float]) -> LogLinear:
-        return _set(weights, {name: getattr(weights, name) + step for name, step in steps.items()}, free)
+    def stepped(weights: LogLinear, steps: Mapping[str, float], sign: int = 1) -> LogLinear:
+        moved = {name: getattr(weights, name) + sign * step for name, step in steps.items()}
+        return _set(weights, moved, free)
+
+    def both_ways(steps: Mapping[str, float]) -> Coordinate[LogLinear]:
+        return lambda best: (stepped(best, steps, sign) for sign in (1, -1))
+
+    def thresholds(best: LogLinear) -> Iterator[LogLinear]:
+        return (_set(best, {"threshold": threshold}, free) for threshold in _THRESHOLDS)
 
     def trials() -> Iterator[LogLinear]:
         yield from (stepped(start, steps) for steps in _PROBES)
         weights = pool.best
         for _ in range(_ROUNDS):
             yield (weights := _refit(pool, weights, free))
-        for steps in _LAST_STEPS:
-            for _ in range(_LONGEST_CLIMB):
-                yield (weights := stepped(pool.best, steps))
-                if weights != pool.best:
-                    break
-        yield from (_set(pool.best, {"threshold": threshold}, free) for threshold in _THRESHOLDS)
 
-    pool.attempt(start)
+    pool.score(start)
     for weights in trials():
         if time.monotonic() > deadline:
             break
-        pool.attempt(weights)
-    return pool.best
+        pool.score(weights)
+    coordinates = [*map(both_ways, _LAST_STEPS), thresholds]
+    return coordinate_search(pool.best, coordinates, pool.score, deadline=deadline)[0]
 
 
 def _set(weights: LogLinear, values: Mapping[str, float], free: Collection[str]) -> LogLinear:
     moved: dict[str, Any] = {name: round(float(value), 3) for name, value in values.items() if name in free}
-    return weights._replace(**moved)
+    return replace(weights, **moved)
 
 
 def _refit(pool: _Pool, weights: LogLinear, free: Collection[str]) -> LogLinear:
