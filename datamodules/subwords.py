@@ -8,11 +8,6 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from restyle_io.memory import no_collection
 
 _CHUNK = 10_000  # sentences; the library's `Encoding` objects are large
-_MANY = 1000  # sentences, from which on words repeat enough to be worth remembering
-_MOST_REMEMBERED = 500_000  # words
-# A word with the white space before it, or the marks after one: byte-level BPE never merges across these.
-# Python alone counts the separators 1C to 1F as white space.
-_WORD = re.compile(r"[^\S\x1c-\x1f]*+(?:[A-Za-z]++(?=[ -@])|[\S\x1c-\x1f]+)|\s+")
 
 
 class Subwords:
@@ -21,13 +16,11 @@ class Subwords:
         tokenizer.no_padding()
         tokenizer.no_truncation()
         self.tokenizer, self.end = tokenizer, end
-        self._words = _WordIds(tokenizer) if _splits_at_spaces(tokenizer) else None
+        self._spelt: dict[str, bool] = {}
 
     def encode(self, sentences: Sequence[str]) -> list[list[int]]:
         """Each sentence's ids, with the end token."""
         with no_collection():
-            if self._words is not None and len(sentences) >= _MANY:
-                return self._words.encode(sentences, self.end)
             chunks = (sentences[start : start + _CHUNK] for start in range(0, len(sentences), _CHUNK))
             return [
                 [*encoding.ids, self.end]
@@ -38,42 +31,20 @@ class Subwords:
     def decode(self, ids: Sequence[int]) -> str:
         return " ".join(self.tokenizer.decode(ids).split())
 
+    def unspellable(self, text: str) -> list[tuple[int, int]]:
+        """The bounds of what would not come back from its ids: such marks, and words with such letters."""
+        lost = {character for character in set(text) if not self._spells(character)}
+        spans: list[tuple[int, int]] = []
+        for part in re.finditer(r"\w+|\S", text) if lost else ():
+            if not lost.isdisjoint(part[0]):
+                joined = spans and spans[-1][1] == part.start()
+                spans.append((spans.pop()[0] if joined else part.start(), part.end()))
+        return spans
 
-class _WordIds(dict[str, tuple[int, ...]]):
-    """A byte-level tokenizer's own ids, with each distinct word tokenised once."""
-
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._model, self._prefix = tokenizer.model, tokenizer.pre_tokenizer.add_prefix_space
-        self._split = pre_tokenizers.ByteLevel(add_prefix_space=False).pre_tokenize_str
-
-    def __missing__(self, word: str) -> tuple[int, ...]:
-        if len(self) >= _MOST_REMEMBERED:
-            self.clear()
-        if word.isascii() and word.removeprefix(" ").isalpha():
-            parts = [word.replace(" ", "Ġ")]
-        else:
-            parts = [part for part, _ in self._split(word)]
-        ids = self[word] = tuple([token.id for part in parts for token in self._model.tokenize(part)])
-        return ids
-
-    def encode(self, sentences: Iterable[str], end: int) -> list[list[int]]:
-        encoded = []
-        for text in sentences:
-            ids: list[int] = []
-            for word in _WORD.findall(f" {text.removeprefix(' ')}" if self._prefix and text else text):
-                ids += self[word]
-            encoded.append(ids + [end])  # a new list has no spare room
-        return encoded
-
-
-def _splits_at_spaces(tokenizer: Tokenizer) -> bool:
-    """Whether a word's ids depend on nothing around it, as in plain byte-level BPE."""
-    return (
-        tokenizer.normalizer is None
-        and isinstance(tokenizer.pre_tokenizer, pre_tokenizers.ByteLevel)
-        and tokenizer.pre_tokenizer.use_regex
-        and all(token.special for token in tokenizer.get_added_tokens_decoder().values())
-    )
+    def _spells(self, character: str) -> bool:
+        if character not in self._spelt:
+            self._spelt[character] = self.decode(self.encode([character])[0]) == character.strip()
+        return self._spelt[character]
 
 
 def learn_subwords(sentences: Iterable[str], size: int) -> Tokenizer:

@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
-from restyle_io.atomic import atomic_path
+from restyle_io.atomic import new_path
 from restyle_io.errors import UserError
 
 _SUMS = "checksums.json"
@@ -23,7 +23,7 @@ def find_model(name: str | Path) -> Path:
 
 def write_bundle(path: Path, files: Mapping[str, bytes]) -> None:
     """The same files give the same bytes."""
-    with atomic_path(path) as partial, ZipFile(partial, "w") as archive:
+    with new_path(path) as partial, ZipFile(partial, "w") as archive:
         for name, content in {**files, _SUMS: json.dumps(_sums(files), indent=2).encode()}.items():
             archive.writestr(ZipInfo(name), content, ZIP_DEFLATED)
 

@@ -16,6 +16,8 @@ def blueprint(generator: Generator, subwords: Subwords) -> dict[str, Any]:
     return {
         "config": generator.config,
         "tokens": asdict(generator.tokens),
+        "packed": isinstance(generator, PackedBart),
+        "base": generator.base,
         "tokenizer": subwords.tokenizer.to_str(),
     }
 
@@ -25,5 +27,12 @@ def from_blueprint(
 ) -> tuple[Generator, Subwords]:
     """`weights` are as `Generator.hub_weights` gives them. Without them, load a state dict before use."""
     tokens = SpecialTokens(**plan["tokens"])
-    generator = PackedBart(plan["config"], tokens, weights, dropout)
+    generator: Generator
+    if plan.get("packed", True):
+        generator = PackedBart(plan["config"], tokens, weights, dropout)
+    else:
+        from lightning_modules.backbones.any_model import AnyModel
+
+        generator = AnyModel(plan["config"], tokens, weights, dropout)
+    generator.base = plan.get("base")
     return generator, Subwords(Tokenizer.from_buffer(plan["tokenizer"].encode()), tokens.end)

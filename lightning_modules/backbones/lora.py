@@ -13,6 +13,45 @@ from torch import Tensor, nn
 from lightning_modules.kernels.int8_matmul import Int8Product
 
 LR_FACTOR = 10  # adapters learn best at about this multiple of the rate that suits the whole model
+Factors = tuple[Tensor, Tensor]  # up [outputs, rank] and down [rank, inputs]
+
+
+class Frozen:
+    """A module's x -> x weight^T + bias in integers, with a gradient for x alone.
+
+    The weights are rounded at first use, and again after a state dict is loaded.
+    """
+
+    def __init__(self, module: Any, transposed: bool = False) -> None:
+        """`transposed` if it keeps its weight as [inputs, outputs]."""
+        self._module, self._transposed = module, transposed
+        self._products: dict[bool, Int8Product] = {}
+        module.register_load_state_dict_post_hook(self._forget)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        rows = x.flatten(0, -2)
+        y = _ThroughFrozen.apply(rows, self) if x.requires_grad else self.product(False)(rows)
+        return y.unflatten(0, x.shape[:-1]) if x.ndim > 2 else y
+
+    def product(self, backward: bool) -> Int8Product:
+        if backward not in self._products:
+            weight = self._module.weight.T if backward != self._transposed else self._module.weight
+            self._products[backward] = Int8Product(weight, None if backward else self._module.bias)
+        return self._products[backward]
+
+    def _forget(self, *_: Any) -> None:
+        self._products.clear()
+
+
+class _ThroughFrozen(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor, frozen: Frozen) -> Tensor:
+        context.frozen = frozen
+        return frozen.product(False)(x)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return context.frozen.product(True)(gradient), None
 
 
 class Adapted(nn.Module):
@@ -23,30 +62,12 @@ class Adapted(nn.Module):
         self.weight, self.bias = linear.weight.requires_grad_(False), linear.bias.requires_grad_(False)
         self.down = nn.Parameter(torch.randn(rank, linear.in_features) / linear.in_features**0.5)
         self.up = nn.Parameter(torch.zeros(linear.out_features, rank))
-        self.int8 = int8
-        self._products: tuple[Int8Product, Int8Product] | None = None
-
-    def _load_from_state_dict(self, *arguments: Any, **keywords: Any) -> None:
-        self._products = None
-        super()._load_from_state_dict(*arguments, **keywords)
+        self._frozen = Frozen(self) if int8 else None
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.int8 and not self._products:
-            self._products = Int8Product(self.weight, self.bias), Int8Product(self.weight.T)
         low = F.linear(x, self.down)
-        y = _Frozen.apply(x, *self._products) if self._products else F.linear(x, self.weight, self.bias)
+        y = self._frozen(x) if self._frozen else F.linear(x, self.weight, self.bias)
         return y.addmm_(low, self.up.T.to(y.dtype))
-
-
-class _Frozen(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, x: Tensor, product: Int8Product, transposed: Int8Product) -> Tensor:
-        context.transposed = transposed
-        return product(x)
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return context.transposed(gradient), None, None
 
 
 def add_adapters(model: nn.Module, rank: int, int8: bool) -> None:
@@ -59,11 +80,5 @@ def add_adapters(model: nn.Module, rank: int, int8: bool) -> None:
                 part.requires_grad_(False)
 
 
-def merged(weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    """A state dict with each adapter added into its matrix."""
-    weights = dict(weights)
-    for stem in [name.removesuffix("up") for name in weights if name.endswith(".up")]:
-        weights[f"{stem}weight"] = weights[f"{stem}weight"].addmm(
-            weights.pop(f"{stem}up"), weights.pop(f"{stem}down")
-        )
-    return weights
+def merged(weight: Tensor, factors: Factors) -> Tensor:
+    return weight.addmm(factors[0].float(), factors[1].float())

@@ -7,11 +7,18 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lightning_modules.backbones.lora import add_adapters, merged
-from lightning_modules.backbones.packed_layers import Context, Encoded, Stack, StackShape, WholeSentences
+from lightning_modules.backbones.lora import Adapted, Factors, add_adapters
+from lightning_modules.backbones.packed_layers import (
+    ACTIVATIONS,
+    Context,
+    Encoded,
+    Stack,
+    StackShape,
+    WholeSentences,
+)
 from lightning_modules.backbones.packed_text import Layout, Text
 from lightning_modules.decoding.kv_cache import TreeCache, Unpadded
-from lightning_modules.generator import Generator, SpecialTokens
+from lightning_modules.generator import NEVER, Generator, SpecialTokens
 from lightning_modules.kernels.compiled import is_for_kernels
 from lightning_modules.kernels.int8_linear import quantise
 
@@ -23,6 +30,17 @@ FAMILIES: dict[str, dict[str, Any]] = {
     "pegasus": {"pre_norm": True, "embedding_norm": False},
     "blenderbot": {"pre_norm": True, "embedding_norm": False},
 }
+
+
+def runs_packed(config: Mapping[str, Any], tokens: SpecialTokens) -> bool:
+    """Whether these layers compute exactly what transformers does."""
+    return (
+        config["model_type"] in FAMILIES
+        and config["tie_word_embeddings"]
+        and config["activation_function"] in ACTIVATIONS
+        and not config.get("use_prompt")
+        and not tokens.trail
+    )
 
 
 class PackedBart(Generator):
@@ -38,7 +56,7 @@ class PackedBart(Generator):
         """`weights` are a Hugging Face model's, and are adopted, not copied. Without any, they are zeros."""
         super().__init__(config, tokens)
         self.embedding_scale = config["d_model"] ** 0.5 if config.get("scale_embedding") else 1.0
-        self.longest = config["max_position_embeddings"] - len(tokens.prefix)
+        self.longest = config["max_position_embeddings"] - len([*tokens.lead, *tokens.prefix])
         with torch.device("meta"), _WithoutInitialising():
             self.shared = nn.Embedding(config["vocab_size"], config["d_model"])
             self.encoder = Stack(_shape(config, "encoder"), dropout=dropout)
@@ -51,8 +69,12 @@ class PackedBart(Generator):
         self.load_state_dict(state, assign=True)
         self.directions = nn.Parameter(self.shared.weight.detach()[list(tokens.directions)])
 
+    @property
+    def embeddings(self) -> Tensor:
+        return self.shared.weight
+
     def states(self, source: Text, styles: Tensor, target: Text) -> Tensor:
-        prefix = self.shared(torch.tensor(self.tokens.prefix, device=self.device)).expand(len(styles), -1, -1)
+        prefix = self._rows(self.tokens.prefix, len(styles))
         inputs, layout = target.layout.prepend(prefix, target.embed(self.shared.weight), drop_last=True)
         context = WholeSentences(layout, True, self._encode(source, styles, WholeSentences))
         states = self.decoder(inputs * self.embedding_scale, context)
@@ -71,6 +93,12 @@ class PackedBart(Generator):
     def output_weights(self) -> tuple[Tensor, Tensor]:
         return self.shared.weight, self.final_logits_bias[0]
 
+    def grow(self, size: int) -> None:
+        new, self.config["vocab_size"] = size - self.vocabulary_size, size
+        self.shared.weight.data = F.pad(self.shared.weight.data, (0, 0, 0, new))
+        self.final_logits_bias = F.pad(self.final_logits_bias, (0, new), value=NEVER)
+        self.final_logits_bias[0, list(self.tokens.directions)] = NEVER
+
     def prepare_training(self, rank: int | None, freeze_embeddings: bool, int8: bool) -> None:
         self.shared.requires_grad_(not freeze_embeddings)
         if rank:
@@ -79,15 +107,24 @@ class PackedBart(Generator):
     def quantise(self) -> None:
         quantise(self)
 
-    def hub_weights(self) -> dict[str, Tensor]:
-        weights = merged({name: tensor.cpu() for name, tensor in self.state_dict().items()})
-        rows = torch.tensor(self.tokens.directions)
-        weights["shared.weight"] = weights["shared.weight"].index_copy(0, rows, weights.pop("directions"))
-        return {_hub_name(name): tensor for name, tensor in weights.items()}
+    def own_weights(self) -> dict[str, Tensor]:
+        weights = self.state_dict(keep_vars=True).items()
+        return {
+            _hub_name(name): w for name, w in weights if not name.endswith(("directions", ".up", ".down"))
+        }
+
+    def factors(self) -> dict[str, Factors]:
+        adapted = ((name, module) for name, module in self.named_modules() if isinstance(module, Adapted))
+        return {_hub_name(f"{name}.weight"): (module.up, module.down) for name, module in adapted}
+
+    def _rows(self, tokens: Sequence[int], sentences: int) -> Tensor:
+        return self.shared(torch.tensor(tokens, device=self.device)).expand(sentences, -1, -1)
 
     def _encode(self, source: Text, styles: Tensor, context: Callable[[Layout], Context]) -> Encoded:
-        direction = F.embedding(styles, self.directions)[:, None]
-        inputs, layout = source.layout.prepend(direction, source.embed(self.shared.weight))
+        head = F.embedding(styles, self.directions)[:, None]
+        if self.tokens.lead:
+            head = torch.cat([self._rows(self.tokens.lead, len(styles)), head], dim=1)
+        inputs, layout = source.layout.prepend(head, source.embed(self.shared.weight))
         return Encoded(self.encoder(inputs * self.embedding_scale, context(layout)), layout)
 
 

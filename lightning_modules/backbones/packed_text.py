@@ -24,6 +24,11 @@ class Layout:
         self.slots = mask.flatten().nonzero()[:, 0].to(device)  # [N]
         self.positions = self.slots % self.longest  # [N]
 
+    @property
+    def owners(self) -> Tensor:
+        """Each token's sentence: [N]."""
+        return self.slots // self.longest
+
     def pad(self, packed: Tensor) -> Tensor:
         """[N, ...] to [B, T, ...], with zeros after each sentence."""
         if self.full:
@@ -62,6 +67,9 @@ class Text:
     @property
     def ids(self) -> Tensor:
         return self.candidates[:, 0]
+
+    def sentences(self) -> list[list[int]]:
+        return [ids.tolist() for ids in self.ids.cpu().split(self.layout.lengths)]
 
     def renumber(self, new_ids: Tensor) -> "Text":
         return Text(new_ids[self.candidates], self.layout, self.weights)

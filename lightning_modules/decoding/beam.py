@@ -144,6 +144,7 @@ def search(
     while unfinished:
         waiting = sum(len(beam.waiting()) for beam in unfinished)
         room = max(1, _TOKENS_A_PASS.get(device.type, _TOKENS_A_GPU_PASS) // waiting) - 1
+        room *= reader.takes_drafts
         nodes = [node for beam in unfinished for node in beam.requests(min(room, _LONGEST_DRAFT))]
         logits = output.logits(reader.read(nodes), [node.sentence for node in nodes])
         # One option more than the beam holds, since the end token takes no place in it.

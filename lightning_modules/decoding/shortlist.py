@@ -3,18 +3,16 @@
 import math
 import re
 from collections import ChainMap
-from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from datamodules.statistics.word_rates import ANY_WORD, Lexicon, own_tokens, without_words, words_of
 from datamodules.subwords import Subwords
 from lightning_modules.generator import Generator, OutputLayer
-from lightning_modules.kernels.int8_matmul import Int8Product
 
 _UNFORESEEN = 0.001  # the rate of a token that nothing in the input calls for
 _COMPLETION = 0.3  # the rate of a word that one of the input's could be short for
@@ -33,7 +31,7 @@ class Shortlist:
         self._generator, self._subwords, self._int8 = generator, subwords, int8
         self._columns = {token: column for column, token in enumerate(common)}
         self._ids = torch.tensor(common, device=generator.device)
-        self._project = self._linear(self._ids)
+        self._project = generator.projection(self._ids, int8)
         words = [*common, *further]
         spelt = subwords.tokenizer.decode_batch([[token] for token in words])
         self._spellings = "".join(
@@ -64,7 +62,10 @@ class Shortlist:
                 if token in columns:
                     row[columns[token]] += push
         ids = torch.tensor(extra, dtype=torch.long, device=self._ids.device)
-        project_extra, bias = self._linear(ids), torch.from_numpy(table).to(ids.device)
+        project_extra, bias = (
+            self._generator.projection(ids, self._int8),
+            torch.from_numpy(table).to(ids.device),
+        )
 
         def logits(states: Tensor, sentences: Sequence[int]) -> Tensor:
             both = bias.index_select(0, torch.tensor(sentences, device=ids.device))
@@ -88,7 +89,3 @@ class Shortlist:
         letters = word[0] + "".join(f"[^{letter} ]*+{letter}" for letter in word[1:])
         found = re.findall(rf"\n(?!{word} ){letters}\w* (\d+)", self._spellings)
         return [(int(token), _COMPLETION) for token in found]
-
-    def _linear(self, ids: Tensor) -> Callable[[Tensor], Tensor]:
-        weight, bias = self._generator.output_rows(ids)
-        return Int8Product(weight, bias) if self._int8 else partial(F.linear, weight=weight, bias=bias)

@@ -108,12 +108,6 @@ def test_special_tokens_in_a_users_text_stay_text():
     assert not set(ids[:-1]) & {END, *generator.tokens.banned}
 
 
-def test_a_model_of_another_family_is_refused_by_name(tmp_path):
-    transformers.T5Config().save_pretrained(tmp_path)
-    with pytest.raises(UserError, match="is a t5 model"):
-        start_generator(ModelConfig(name=str(tmp_path)), STYLES, [], 0.0)
-
-
 def test_an_unreachable_model_is_a_users_error():
     with pytest.raises(UserError, match="model.name=no-such/model"):
         start_generator(ModelConfig(name="no-such/model"), STYLES, [], 0.0)
