@@ -94,7 +94,8 @@ def _supplying(name: str, part: str) -> Iterator[None]:
 def _framing(name: str, model: Any, given: Any, language: str | None) -> SpecialTokens:
     code = _language_code(name, given, language)
     framed, plain = (given("a", add_special_tokens=special).input_ids for special in (True, False))
-    first, end = framed.index(plain[0]), given.eos_token_id
+    ends = (given.eos_token_id, getattr(model.config, "eos_token_id", None))
+    first, end = framed.index(plain[0]), next((token for token in ends if isinstance(token, int)), None)
     lead, trail = framed[:first], [token for token in framed[first + len(plain) :] if token != end]
     if end is None:
         raise UserError(f"model.name={name} has no end-of-text token.")

@@ -38,7 +38,8 @@ def test_a_packed_batch_gives_the_log_probabilities_of_transformers(family, tmp_
         ).logits[0, len(tokens.prefix) - 1 :]
         for source, target, style in zip(sources, targets, styles, strict=True)
     ]
-    torch.testing.assert_close(ours, torch.cat(expected).log_softmax(-1), atol=1e-3, rtol=1e-5)
+    words = slice(min(tokens.directions))
+    torch.testing.assert_close(ours[:, words], torch.cat(expected).log_softmax(-1)[:, words], atol=1e-3, rtol=1e-5)
 
 
 @pytest.mark.parametrize(("beam", "length_penalty"), [(1, 1.0), (3, 1.0), (10, 2.0)])

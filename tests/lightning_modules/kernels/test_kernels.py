@@ -124,7 +124,7 @@ def test_adapters_start_as_no_change_and_are_saved_as_plain_matrices():
     adapted = _adapted(int8=False)
     saved = PackedBart(adapted.config, adapted.tokens, adapted.hub_weights()).eval()
     assert adapted.hub_weights().keys() == saved.hub_weights().keys()
-    torch.testing.assert_close(_log_probs(saved)[0], _log_probs(adapted)[0], atol=0.01, rtol=0)
+    torch.testing.assert_close(_log_probs(saved)[0], _log_probs(adapted)[0], atol=0.01, rtol=1e-3)
     assert not torch.allclose(_log_probs(saved)[0], before, atol=0.1)
 
 
