@@ -22,7 +22,7 @@ from datamodules.batches import Epochs
 from experiments.loading import load_config
 from experiments.runs.folder import RunFolder
 from lightning_modules.config import TrainConfig
-from lightning_modules.hardware import choose_device, computes_in_bf16
+from restyle_io.devices import choose_device, computes_in_bf16
 from restyle_io.lines import read_lines, write_lines
 from restyle_io.messages import say
 

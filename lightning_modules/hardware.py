@@ -7,8 +7,10 @@ from typing import TypeVar
 
 import torch
 
-from datamodules.batches import by_length
+from restyle_io.devices import choose_device as choose_device
+from restyle_io.devices import computes_in_bf16
 from restyle_io.errors import UserError
+from restyle_text.batching import by_length
 
 # Source tokens a batch. A CPU gains nothing from more, and the batch's memory would outgrow its caches.
 _CPU_BATCH_TOKENS = 1600
@@ -17,23 +19,6 @@ _GPU_BATCH_TOKENS = 3000
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-
-
-def choose_device(asked: str) -> torch.device:
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    if asked == "auto":
-        return torch.device(next(name for name in present if present[name]))
-    if not present[asked]:
-        raise UserError(f"device={asked}, but PyTorch finds no such device here.")
-    return torch.device(asked)
-
-
-def computes_in_bf16(device: torch.device) -> bool:
-    """Whether bf16 products run in hardware. Emulated ones are slower than fp32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    features = torch.cpu.get_capabilities()
-    return device.type == "cpu" and any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
 
 
 def decoding_precision(asked: str, device: torch.device) -> str:

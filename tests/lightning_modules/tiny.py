@@ -17,8 +17,7 @@ from datamodules.subwords import learn_subwords
 from lightning_modules.backbones.hub_loading import decoder_prefix
 from lightning_modules.backbones.packed_bart import FAMILIES
 from lightning_modules.backbones.pretrained import adapt, start_generator
-from lightning_modules.config import DiscriminatorConfig, ModelConfig
-from lightning_modules.discriminators import DISCRIMINATORS
+from lightning_modules.config import ModelConfig
 from lightning_modules.generator import SpecialTokens
 from tests.toy import toy_pairs
 
@@ -164,14 +163,6 @@ def tiny_generator(family="bart", dropout=0.0, end_bias=3.0):
         model, tokenizer, SpecialTokens((), decoder_prefix(model), END, ()), STYLES, dropout
     )
     return generator.eval(), subwords
-
-
-def tiny_discriminator(kind, size=302):
-    torch.manual_seed(1)
-    discriminator = DISCRIMINATORS[kind](DiscriminatorConfig(kind=kind, width=16), range(2, size), size)
-    for parameter in discriminator.parameters():
-        parameter.data += 0.2 * torch.randn_like(parameter)
-    return discriminator.eval()
 
 
 def random_sentences(count, seed=0):

@@ -39,7 +39,9 @@ def test_a_packed_batch_gives_the_log_probabilities_of_transformers(family, tmp_
         for source, target, style in zip(sources, targets, styles, strict=True)
     ]
     words = slice(min(tokens.directions))
-    torch.testing.assert_close(ours[:, words], torch.cat(expected).log_softmax(-1)[:, words], atol=1e-3, rtol=1e-5)
+    torch.testing.assert_close(
+        ours[:, words], torch.cat(expected).log_softmax(-1)[:, words], atol=1e-3, rtol=1e-5
+    )
 
 
 @pytest.mark.parametrize(("beam", "length_penalty"), [(1, 1.0), (3, 1.0), (10, 2.0)])
