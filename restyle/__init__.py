@@ -1,7 +1,7 @@
 """Train text rewriters and translators, and use them.
 
 >>> import restyle
->>> restyle.load("runs/demo").rewrite(["r u coming 2nite?"], to="formal")
+>>> restyle.load("formality").rewrite(["r u coming 2nite?"], to="formal")
 """
 
 from restyle.api import evaluate, load, report, score, train

@@ -23,20 +23,26 @@ def train(experiment: str | Path, *overrides: str, callbacks: Sequence["Callback
     return Path(resolve_name(KINDS[config.kind].train)(config, callbacks).path)
 
 
-def load(run: str | Path, *overrides: str) -> Any:
-    """A run's model, with `key=value` overrides such as `decode.beam=1`.
+def load(model: str | Path, *overrides: str) -> Any:
+    """A run folder, an exported file or `formality`, with `key=value` overrides such as `decode.beam=1`.
 
-    A style run's has `rewrite(lines, to=...)`, and a translation run's has `translate(lines)`.
+    A rewriter has `rewrite(lines, to=...)`, and a translator has `translate(lines)`.
     """
     from experiments.runs.folder import RunFolder
 
-    if RunFolder(run).config().kind == "style":
+    if (Path(model) / "discriminator.safetensors").is_file():
+        from lightning_modules.discriminators import load_discriminator
+
+        if overrides:
+            raise UserError(f"{model} is a discriminator, which takes no settings.")
+        return load_discriminator(model)
+    if RunFolder(model).config().kind == "style":
         from restyle.rewrite import load_rewriter
 
-        return load_rewriter(run, overrides)
-    from restyle.translate import Translator
+        return load_rewriter(model, overrides)
+    from restyle.translator import Translator
 
-    return Translator(run, overrides)
+    return Translator(model, overrides)
 
 
 def score(outputs: Sequence[str], *references: Sequence[str]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 
 from restyle import api, rewrite, scoring, studies, translate
+from restyle.server import command as serve
 from restyle_io.errors import UserError
 from restyle_io.memory import enough_memory
 from restyle_io.messages import say
@@ -25,16 +26,25 @@ def _train(args: Namespace) -> None:
 
 COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None], Callable[[Namespace], None]]] = {
     "train": ("train, test and write a run folder; run it again to resume", _train_arguments, _train),
-    "rewrite": ("rewrite lines in another style", rewrite.add_arguments, rewrite.run),
-    "translate": ("translate lines, n-best lists or lattices", translate.add_arguments, translate.run),
+    "rewrite": ("rewrite lines or a document in another style", rewrite.add_arguments, rewrite.run),
+    "translate": (
+        "translate lines, a document, n-best lists or lattices",
+        translate.add_arguments,
+        translate.run,
+    ),
+    "serve": ("serve models over HTTP, with a page to try them on", serve.add_arguments, serve.run),
     "punctuate": (
         "punctuate lines of a translation run's source language",
         translate.punctuate_arguments,
         translate.punctuate,
     ),
-    "score": ("score an output file against references", scoring.score_arguments, scoring.score),
+    "score": (
+        "score outputs: by references, or by judges of style, meaning and fluency",
+        scoring.score_arguments,
+        scoring.score,
+    ),
     "evaluate": (
-        "score a run again, with fluency and intervals",
+        "score a run again, with the pretrained judges and intervals",
         scoring.evaluate_arguments,
         scoring.evaluate,
     ),
@@ -47,7 +57,7 @@ COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None], Callable[[Names
     ),
     "sheet": ("write a blinded sheet for human raters", studies.sheet_arguments, studies.sheet),
     "ratings": ("report means and agreement from filled sheets", studies.ratings_arguments, studies.ratings),
-    "fetch": ("download the Yelp or Amazon corpus", studies.fetch_arguments, studies.fetch),
+    "fetch": ("download the Yelp, Amazon or ParaDetox corpus", studies.fetch_arguments, studies.fetch),
 }
 
 
@@ -69,13 +79,14 @@ def _parse(words: Sequence[str]) -> tuple[Callable[[Namespace], None], Namespace
 
 def main(words: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     run, args = _parse(sys.argv[1:] if words is None else words)
     try:
         with enough_memory("Free some, or give it less at once."):
             run(args)
     except BrokenPipeError:  # the reader, such as `head`, has what it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise SystemExit(141) from None  # as SIGPIPE would: the work is not done
     except (UserError, OSError) as error:
         say(f"restyle: {error}")
         raise SystemExit(2) from None

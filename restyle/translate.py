@@ -1,6 +1,7 @@
 """`restyle translate` and `restyle punctuate`."""
 
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, tee
 from pathlib import Path
@@ -10,101 +11,103 @@ from datamodules.iwslt.lattices import Lattice, from_ranking
 from datamodules.iwslt.segments import btec_line, by_id, read_btec, read_ted_xml
 from datamodules.iwslt.slf import read_slf
 from datamodules.readers.files import files_under
-from restyle.inputs import add_input_arguments, resolve_input
+from restyle.inputs import (
+    Progress,
+    add_document_arguments,
+    add_input_arguments,
+    kept_for_good,
+    numbered,
+    print_blocks,
+    resolve_input,
+)
+from restyle.translator import Translator, checked_nbest
 from restyle_io.errors import UserError
 from restyle_io.lines import stream_batches
+from restyle_io.messages import say
+from restyle_text.documents.formats import Document, choose_format
 
 if TYPE_CHECKING:
     from fst.system import Translation
 
-MOST_NBEST = 1000
-
-
-class Translator:
-    """A translation run's system, with its tuned settings and any `decode.*` overrides."""
-
-    def __init__(self, run: str | Path, overrides: Sequence[str] = ()) -> None:
-        from experiments.runs.folder import RunFolder
-
-        folder = RunFolder(run)
-        if folder.config().kind == "style":
-            raise UserError(f"{run} is a style run: use `restyle rewrite`.")
-        config = folder.config_for_use(overrides, ("decode.", "data.encoding"))
-        from experiments.translation.pipeline import Pipeline
-
-        self.pipeline = Pipeline.load(folder.model, config)
-        self.system, self.decoding = self.pipeline.system, self.pipeline.decoding
-
-    def translate(self, lines: Iterable[str]) -> list[str]:
-        return [translations[0].text for translations in self.nbest(lines, 1)]
-
-    def nbest(self, lines: Iterable[str], count: int) -> list[list["Translation"]]:
-        """Up to `count` translations of each line, best first, each a `text` and a `score`."""
-        return list(self.pipeline.translate_lines(_listed(lines), _checked(count)))
-
-    def punctuate(self, lines: Iterable[str]) -> list[str]:
-        """Source-language lines as they were written, with marks added to those that have none."""
-        from fst.system import batches
-
-        if not (punctuator := self.pipeline.punctuator):
-            raise UserError("This run has no punctuation model. Train it again to get one.")
-        parts = batches(_listed(lines), len, self.system.batch_characters)
-        return [line for batch in parts for line in punctuator.punctuate(batch)]
-
-    def translate_lattices(
-        self, lattices: Iterable[Lattice], count: int = 1
-    ) -> Iterator[list["Translation"]]:
-        return self.pipeline.translate_lattices(lattices, _checked(count))
-
-
-def _listed(lines: Iterable[str]) -> list[str]:
-    from fst.search.inputs import check_lengths
-
-    if isinstance(lines, str):
-        raise TypeError("a translator takes a list of lines, not a string")
-    check_lengths(lines := list(lines), "The input")
-    return lines
-
-
-def _checked(count: int) -> int:
-    if not 1 <= count <= MOST_NBEST:
-        raise UserError(f"An n-best list holds from 1 to {MOST_NBEST:,} translations, not {count}.")
-    return count
+_IWSLT_FORMATS = ("btec", "ted", "slf")
+_WORDS_NAMED = 10
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_input_arguments(parser, "decode.reorder=none")
-    parser.add_argument(
-        "--format",
-        choices=("text", "btec", "ted", "slf"),
-        default="text",
-        help="plain lines (default); ID\\01\\text lines, be they text or a recogniser's 1-best or n-best; "
-        "TED's XML; or HTK lattices, in a file or a folder. All but text keep their ids",
+    add_document_arguments(
+        parser,
+        "; or with their ids, btec (ID\\01\\text lines: text, or a recogniser's 1-best or n-best), "
+        "ted (TED's XML) or slf (HTK lattices, in a file or a folder)",
     )
-    parser.add_argument(
-        "--nbest", metavar="N", type=int, help="print N lines of id, score and text for each input"
-    )
+    add = parser.add_argument
+    add("--nbest", metavar="N", type=int, help="print N lines of id, score and text for each input")
+    add("--lmscale", metavar="X", type=float, help="for lattices that state none, such as Kaldi's")
 
 
 def run(args: Namespace) -> None:
     path, encoding = resolve_input(args)
-    count = _checked(1 if args.nbest is None else args.nbest)
-    translator = Translator(args.run, args.overrides)
-    results: Iterator[tuple[object, list[Translation]]]
-    if args.format == "text":
-        found = (translator.pipeline.translate_lines(lines, count) for lines in _read_text(path, encoding))
-        results = enumerate(chain.from_iterable(found), 1)
-    else:
-        named, lattices = tee(_read_lattices(path, encoding, args.format))
-        results = zip(
-            (lattice.id for lattice in named), translator.translate_lattices(lattices, count), strict=True
-        )
-    for name, translations in results:
+    count = checked_nbest(1 if args.nbest is None else args.nbest)
+    if args.lmscale is not None and args.format != "slf":
+        raise UserError("--lmscale is for lattices, with --format slf.")
+    translate = _translate_lattices if args.format in _IWSLT_FORMATS else _translate_prose
+    _tell_unknown(translate(args, path, encoding, count).unknown)
+
+
+def _translate_prose(args: Namespace, path: Path | None, encoding: str, count: int) -> Translator:
+    from restyle_text.glossary import Glossary
+
+    form = choose_format(path, args.format, args.column)
+    document = None if form == "text" else Document(path, form, args.column, encoding, translating=True)
+    with kept_for_good():
+        glossary = Glossary.read(args.glossary) if args.glossary else None
+        translator = Translator(args.model, args.overrides)
+    progress = Progress(path, encoding)
+
+    def change(texts: list[str], lines: Sequence[int]) -> list[str]:
+        progress.at(lines)
+        found = translator.nbest(texts, count, glossary=glossary)
         if args.nbest:
-            print(*(f"{name}\t{score:.3f}\t{text}" for text, score in translations), sep="\n", flush=True)
-        else:
-            text = translations[0].text
-            print(text if args.format == "text" else btec_line(str(name), text), flush=True)
+            _print(map(_ranking, lines, found))
+        elif not document:
+            _print(translations[0].text for translations in found)
+        return [translations[0].text for translations in found]
+
+    if document:
+        print_blocks(block for block in document.converted(change) if not args.nbest)
+    else:
+        for texts, lines in numbered(_read_text(path, encoding)):
+            change(texts, lines)
+    progress.end()
+    return translator
+
+
+def _translate_lattices(args: Namespace, path: Path | None, encoding: str, count: int) -> Translator:
+    if args.column or args.glossary:
+        raise UserError(f"--column and --glossary do not apply to --format {args.format}.")
+    translator = Translator(args.model, args.overrides)
+    named, lattices = tee(_read_lattices(path, encoding, args.format, args.lmscale))
+    for lattice, found in zip(named, translator.translate_lattices(lattices, count), strict=True):
+        _print([_ranking(lattice.id, found) if args.nbest else btec_line(lattice.id, found[0].text)])
+    return translator
+
+
+def _ranking(name: object, translations: list["Translation"]) -> str:
+    return "\n".join(f"{name}\t{score:.3f}\t{text}" for text, score in translations)
+
+
+def _print(lines: Iterable[str]) -> None:
+    print("".join(f"{line}\n" for line in lines), end="", flush=True)
+
+
+def _tell_unknown(unknown: Counter[str]) -> None:
+    if total := unknown.total():
+        named = [word[:40] for word, _ in unknown.most_common(_WORDS_NAMED)] + ["..."] * (
+            len(unknown) > _WORDS_NAMED
+        )
+        say(
+            f"{total:,} {'words were' if total > 1 else 'word was'} not known, and copied: {', '.join(named)}"
+        )
 
 
 def punctuate_arguments(parser: ArgumentParser) -> None:
@@ -113,9 +116,9 @@ def punctuate_arguments(parser: ArgumentParser) -> None:
 
 def punctuate(args: Namespace) -> None:
     path, encoding = resolve_input(args)
-    translator = Translator(args.run, args.overrides)
+    translator = Translator(args.model, args.overrides)
     for lines in _read_text(path, encoding):
-        print(*translator.punctuate(lines), sep="\n", flush=True)
+        _print(translator.punctuate(lines))
 
 
 def _read_text(path: Path | None, encoding: str) -> Iterator[list[str]]:
@@ -129,14 +132,15 @@ def _read_text(path: Path | None, encoding: str) -> Iterator[list[str]]:
         yield lines
 
 
-def _read_lattices(path: Path | None, encoding: str, form: str) -> Iterator[Lattice]:
+def _read_lattices(path: Path | None, encoding: str, form: str, lm_scale: float | None) -> Iterator[Lattice]:
     from fst.search.inputs import check_lengths
 
     files: Sequence[Path | None] = files_under(path) if path and path.is_dir() else [path]
     for file in files:
         origin, lines = str(file or "standard input"), chain.from_iterable(stream_batches(file, encoding))
         if form == "slf":
-            yield from read_slf(lines, origin, Path(file.name.removesuffix(".gz")).stem if file else "stdin")
+            name = Path(file.name.removesuffix(".gz")).stem if file else "stdin"
+            yield from read_slf(lines, origin, name, encoding, lm_scale)
             continue
         for name, ranked in by_id(
             (read_btec if form == "btec" else read_ted_xml)(lines, origin), origin

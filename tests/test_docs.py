@@ -1,7 +1,9 @@
 """The manual's commands and examples."""
 
+import ast
 import re
 import shlex
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,7 @@ from benchmarks.peers import CTranslate2
 from docs import configuration
 from experiments.loading import load_config
 from restyle import cli
-from tests.toy import toy_pairs
+from tests.toy import toy_pairs, write
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -19,6 +21,22 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in readme] == []
+
+
+def test_every_command_is_in_the_manual():
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    assert [name for name in cli.COMMANDS if f"restyle {name}" not in manual] == []
+
+
+@each_page
+def test_python_examples_parse(page):
+    for code in blocks(page, "python"):
+        assert ast.parse(code).body
 
 
 def test_the_configuration_page_is_current():
@@ -33,7 +51,8 @@ def test_commands_name_real_targets_options_and_settings(page):
         if words[:1] == ["make"]:
             assert f"\n{words[1]}:" in makefiles
         elif "restyle" in words:
-            command = words[words.index("restyle") + 1 :]
+            after = words[words.index("restyle") + 1 :]
+            command = list(takewhile(lambda word: word not in ("<", ">", "|"), after))
             _, args = cli._parse(command)
             if command[0] in ("train", "sweep"):
                 assert load_config(args.experiment, args.overrides)
@@ -49,13 +68,15 @@ def test_links_lead_to_files_and_their_headings(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize(
-    "code", blocks(ROOT / "docs/rewriting.md", "python"), ids=["restyle", "transformers"]
-)
-def test_the_rewriting_examples_run(code, toy_run, capsys):
+@pytest.mark.parametrize("page", ["rewriting.md", "documents.md"])
+def test_the_rewriting_examples_run(page, toy_run, tmp_path, monkeypatch, capsys):
     informal, formal = toy_pairs()[900]
-    exec(code.replace("runs/demo", str(toy_run)).replace("r u coming 2nite?", informal), {})
-    assert formal in capsys.readouterr().out
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "tickets.csv", ["id,reply", f"1,{informal}"])
+    for code in blocks(ROOT / "docs" / page, "python"):
+        code = code.replace("formality", "runs/demo").replace("runs/demo", str(toy_run))
+        exec(code.replace("r u coming 2nite?", informal), {})
+        assert formal in capsys.readouterr().out + "".join(map(Path.read_text, tmp_path.glob("*.csv")))
 
 
 def test_a_model_converts_to_ctranslate2(toy_run, tmp_path):

@@ -1,0 +1,1 @@
+"""`restyle serve`: the HTTP API and its page."""
