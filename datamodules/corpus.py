@@ -71,6 +71,9 @@ class Corpus:
     def parallel(self) -> bool:
         return bool(self.train)
 
+    def for_scoring(self) -> HeldOut:
+        return HeldOut(self.valid, self.test, self.parallel, self.li_words)
+
     def held_out(self) -> set[str]:
         """The fingerprint of every validation and test sentence, references included."""
         sides = (

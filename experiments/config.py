@@ -25,8 +25,8 @@ class WandbConfig:
     """The W&B project."""
     entity: str | None = None
     """The W&B user or team."""
-    samples: int = 50
-    """Rows in the table of sample outputs. With 0, none of your sentences reach W&B."""
+    samples: int | None = None
+    """Test sentences to send, with their outputs. None: 50 of a public corpus, and none of yours."""
 
 
 @dataclass
@@ -34,9 +34,11 @@ class Experiment:
     kind: str = "style"
     """Which system to train; the preset sets it."""
     seed: int = 1
-    """Seeds splits, batches, initial weights and dropout."""
+    """Seeds batches, initial weights and dropout."""
     run: RunConfig = field(default_factory=RunConfig)
     wandb: WandbConfig = field(default_factory=WandbConfig)
+
+    asked = frozenset[str]()  # the keys that the user set, and not a preset or an earlier run
 
     def check(self) -> None:
         """Raise UserError for values of the right type that make no sense."""

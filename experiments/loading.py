@@ -16,15 +16,21 @@ from omegaconf.errors import OmegaConfBaseException
 
 from experiments.config import Experiment
 from experiments.kinds import KINDS
+from restyle_io.atomic import published
 from restyle_io.errors import UserError, did_you_mean
 from restyle_io.lines import read_lines
 
 PRESETS = Path(__file__).parent / "presets"
 RECIPES = Path(__file__).parent / "recipes"
 RECORD = "record"  # the part of a run's config.yaml that describes the run and sets nothing
+FORMAT = 2
 _NOTHING = ("None", "null", "~", "")
 
 Layer = dict[str, Any]  # dotted keys
+
+
+class Asked(Layer):
+    """A layer that the user wrote."""
 
 
 def preset_names() -> list[str]:
@@ -46,18 +52,21 @@ def build_config(layers: Sequence[Layer]) -> Any:
     if kind not in KINDS:
         raise UserError(f"kind={kind} is not one of {', '.join(KINDS)}.")
     config = OmegaConf.structured(resolve_name(KINDS[kind].config))
+    asked: set[str] = set()
     for layer in layers:
         recipe = recipe_settings(layer["recipe"]) if "recipe" in layer and "recipe" in config else {}
         for key, value in (recipe | layer).items():
-            _set(config, key, value)
+            leaves = _set(config, key, value)
+            asked = asked | leaves if isinstance(layer, Asked) and key in layer else asked - leaves
     built = OmegaConf.to_object(config)
     assert isinstance(built, Experiment)
+    built.asked = frozenset(asked)
     built.check()
     return built
 
 
 def parse_overrides(words: Sequence[str]) -> Layer:
-    layer = {}
+    layer = Asked()
     for word in words:
         key, equals, value = word.removeprefix("--").partition("=")
         if not equals:
@@ -91,6 +100,25 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return tree
 
 
+def parse_run_config(text: str, origin: Path) -> tuple[Layer, dict[str, Any]]:
+    """The settings in a run's `config.yaml`, in today's terms, and its record."""
+    tree = _parse_yaml(text, str(origin))
+    record = tree.pop(RECORD, None) if isinstance(tree, dict) else None
+    if not isinstance(record, dict) or not str(record.get("format")).isdecimal():
+        raise UserError(f"{origin} is damaged or not from restyle: it has no format version.")
+    if int(record["format"]) > FORMAT:
+        raise UserError(
+            f"{origin} has format {record['format']}, from a newer restyle; this one reads up to {FORMAT}. "
+            "Upgrade restyle."
+        )
+    settings = flatten(tree)
+    if record["format"] == "1":  # `seed` chose the split, and 50 sentences went to W&B unasked
+        settings.setdefault("data.split_seed", settings.get("seed", 1))
+        if settings.get("wandb.samples") == "50":
+            del settings["wandb.samples"]
+    return settings, record
+
+
 def _parse_yaml(text: str, origin: str) -> Any:
     """Every scalar stays a string for the schema to convert, so that `no` and `007` survive as names."""
     try:
@@ -113,10 +141,13 @@ def _layers(experiment: str, extended_by: tuple[Path, ...]) -> Iterator[Layer]:
     if path.resolve() in extended_by:
         raise UserError(f"{path} extends itself.")
     tree = read_yaml(path)
-    tree.pop(RECORD, None)
+    if RECORD in tree:
+        yield parse_run_config("\n".join(read_lines(path)), path)[0]
+        return
     if "extends" in tree:
         yield from _layers(str(tree.pop("extends")), (*extended_by, path.resolve()))
-    yield flatten(tree)
+    is_restyles = path.parent == PRESETS or (path.suffix == ".yaml" and published(path) is not None)
+    yield flatten(tree) if is_restyles else Asked(flatten(tree))
 
 
 def recipe_settings(name: str) -> Layer:
@@ -126,7 +157,8 @@ def recipe_settings(name: str) -> Layer:
     return flatten(read_yaml(RECIPES / f"{name}.yaml"))
 
 
-def _set(config: DictConfig, key: str, value: Any) -> None:
+def _set(config: DictConfig, key: str, value: Any) -> set[str]:
+    """Returns the keys that were set, of which a group has several."""
     *groups, leaf = key.split(".")
     node: Any = config
     for group in groups:
@@ -143,15 +175,14 @@ def _set(config: DictConfig, key: str, value: Any) -> None:
     if isinstance(node[leaf], DictConfig):
         if not isinstance(value, dict):
             raise UserError(f"{key} is a group of settings: {', '.join(map(str, node[leaf]))}.")
-        for name, inner in flatten(value, f"{key}.").items():
-            _set(config, name, inner)
-        return
+        return {leaf for item in flatten(value, f"{key}.").items() for leaf in _set(config, *item)}
     if value in _NOTHING and node._get_node(leaf)._is_optional():  # type: ignore[union-attr]
         value = None
     try:
         OmegaConf.update(config, key, _literal(value), merge=False)
     except OmegaConfBaseException as error:
         raise UserError(f"{key}={value}: {str(error).splitlines()[0]}") from None
+    return {key}
 
 
 def _literal(value: Any) -> Any:

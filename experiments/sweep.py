@@ -3,20 +3,25 @@
 import itertools
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import yaml
 
+from datamodules.corpus import Corpus
+from experiments.kinds import KINDS
 from experiments.loading import Layer, load_config, read_yaml, slug
 from experiments.runs.folder import RunFolder
-from restyle_io.atomic import write_text
+from restyle_io.atomic import publish
 from restyle_io.errors import UserError
+from restyle_io.lines import read_lines
 from restyle_io.messages import say
 
 SWEEPS = Path(__file__).parent / "sweeps"
+_EXPERIMENT = "experiment.yaml"
 
 
 class Sweep:
@@ -28,7 +33,8 @@ class Sweep:
             raise UserError(f"{sweep} is neither a sweep file nor one of {', '.join(sorted(shipped))}.")
         self.settings = read_yaml(self.path)
         home = [f"run.dir=runs/{Path(experiment).stem}-{self.path.stem}"]
-        self.config = load_config(experiment, [*home, *overrides])
+        self._command = experiment, [*home, *overrides]
+        self.config = load_config(*self._command)
         self.folder = Path(self.config.run.dir).expanduser()
         if self.config.kind == "style" and not self.config.discriminator.shared:
             self.config.discriminator.shared = str(self.folder / "discriminators")
@@ -37,17 +43,19 @@ class Sweep:
 
     def write_for_wandb(self) -> Path:
         """The file for `wandb sweep`. The user's settings go beside it, safe from the agent's macros."""
-        start = ["${env}", "${interpreter}", "-m", "restyle", "train", str(self._write_experiment())]
-        sweep = yaml.safe_load(self.path.read_bytes()) | {"command": [*start, "${args_no_hyphens}"]}
-        write_text(self.folder / "sweep.yaml", yaml.safe_dump(sweep, sort_keys=False))
-        return self.folder / "sweep.yaml"
+        experiment, path = self.folder / _EXPERIMENT, self.folder / "sweep.yaml"
+        # The agent's own `${interpreter}` is whatever `python` comes first on its path.
+        command = ["${env}", sys.executable, "-m", "restyle", "train", str(experiment), "${args_no_hyphens}"]
+        sweep = yaml.safe_load("\n".join(read_lines(self.path))) | {"command": command}
+        publish({experiment: _as_yaml(asdict(self.config)), path: _as_yaml(sweep)})
+        return path
 
     def run_locally(self) -> list[Path]:
         """One process a trial. A finished trial is skipped, and a stopped one resumes."""
-        experiment = str(self._write_experiment())
         trials = {self.folder / slug(point): [f"{k}={v}" for k, v in point.items()] for point in self._grid()}
-        for words in trials.values():
-            load_config(experiment, words)  # a bad value stops the sweep before its first trial
+        self._check(trials.values())
+        publish({self.folder / _EXPERIMENT: _as_yaml(asdict(self.config))})
+        experiment = str(self.folder / _EXPERIMENT)
         for number, (run, words) in enumerate(trials.items(), 1):
             say(f"Trial {number} of {len(trials)}: {' '.join(words)}")
             command = [sys.executable, "-m", "restyle", "train", experiment, *words, f"run.dir={run}"]
@@ -56,9 +64,15 @@ class Sweep:
         self._announce_best(list(trials))
         return list(trials)
 
-    def _write_experiment(self) -> Path:
-        write_text(self.folder / "experiment.yaml", yaml.safe_dump(asdict(self.config), sort_keys=False))
-        return self.folder / "experiment.yaml"
+    def _check(self, trials: Iterable[list[str]]) -> None:
+        """A value that is bad, or cannot apply, stops the sweep before its first trial."""
+        experiment, overrides = self._command
+        corpora: dict[str, Corpus] = {}  # the last one read
+        for config in [load_config(experiment, [*overrides, *words]) for words in trials]:
+            run = resolve_name(KINDS[config.kind].run)(config)
+            if (key := repr(config.data)) not in corpora:
+                corpora = {key: run.read()}
+            run.check_applies(corpora[key])
 
     def _grid(self) -> list[Layer]:
         if self.settings.get("method") != "grid" or not isinstance(self.settings.get("parameters"), dict):
@@ -76,3 +90,7 @@ class Sweep:
         if scored := {run: score for run, score in scores.items() if score is not None}:
             best = (max if metric.get("goal") == "maximize" else min)(scored, key=scored.__getitem__)
             say(f"Best {metric['name']}: {scored[best]:.2f}, in {best}.")
+
+
+def _as_yaml(settings: dict[str, Any]) -> str:
+    return yaml.safe_dump(settings, sort_keys=False)

@@ -1,9 +1,11 @@
 """The commands around a study: `fetch`, `sweep`, `compare`, `report`, `sheet` and `ratings`."""
 
 import json
+import shlex
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from zipfile import is_zipfile
 
 from restyle import api
 from restyle_io.errors import UserError
@@ -12,7 +14,9 @@ from restyle_io.messages import say
 
 
 def fetch_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("corpus", metavar="CORPUS", choices=("yelp", "amazon"), help="yelp or amazon")
+    parser.add_argument(
+        "corpus", metavar="CORPUS", choices=("yelp", "amazon", "paradetox"), help="%(choices)s"
+    )
     parser.add_argument("folder", metavar="DIR", type=Path, nargs="?", help="default: data/CORPUS")
 
 
@@ -39,7 +43,8 @@ def sweep(args: Namespace) -> None:
     aimed = Sweep(args.sweep, args.experiment, args.overrides)
     if args.wandb:
         print(path := aimed.write_for_wandb())
-        say(f"Run `wandb sweep {path}`, then, in this folder, the `wandb agent` command that it prints.")
+        command = shlex.join(["wandb", "sweep", str(path)])
+        say(f"Run `{command}`, then, in this folder, the `wandb agent` command that it prints.")
     else:
         say(f"Report: {api.report(*aimed.run_locally(), folder=aimed.folder)}")
 
@@ -81,6 +86,9 @@ def sheet(args: Namespace) -> None:
     from experiments.runs.outputs import Outputs
     from scorers.ratings import export_sheet
 
+    for path in args.systems:
+        if is_zipfile(path):
+            raise UserError(f"{path} holds no outputs. Give a file of what it makes of the --source lines.")
     runs = {path: Outputs.read(RunFolder(path).outputs, "test") for path in args.systems if path.is_dir()}
     files = [path for path in (args.source, *args.systems) if path and path not in runs]
     texts: dict[Path, Sequence[str]] = dict(zip(files, read_parallel(files), strict=True)) if files else {}

@@ -1,4 +1,7 @@
-"""Downloading Li et al.'s (2018) Yelp and Amazon corpora (CC BY-SA 4.0) from a pinned commit."""
+"""Downloading public corpora from pinned commits.
+
+Yelp and Amazon are Li et al.'s (2018; CC BY-SA 4.0), and ParaDetox is Logacheva et al.'s (2022; CC0).
+"""
 
 import hashlib
 import shutil
@@ -6,17 +9,21 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
+from datamodules.readers.folder import SAMPLES
 from datamodules.readers.sentiment import WORD_LIST
-from restyle_io.atomic import atomic_path
+from restyle_io.atomic import new_path
 from restyle_io.errors import UserError
 from restyle_io.messages import say
 
-SOURCE = (
-    "https://raw.githubusercontent.com/lijuncen/Sentiment-and-Style-Transfer/"
-    "14a48fa3f49a5d0020083830901037a4640deab4"
-)
+_LI = "lijuncen/Sentiment-and-Style-Transfer/14a48fa3f49a5d0020083830901037a4640deab4"
+HOST = "https://raw.githubusercontent.com"
+COMMITS = {
+    "yelp": _LI,
+    "amazon": _LI,
+    "paradetox": "s-nlp/paradetox/d97b17d0813539cf05c74f9cdb5e66372704ca57",
+}
 _WORD_LIST = {f"src/test_tool/BLEU/{WORD_LIST}": "096f081d6c1e154a249aa38905374d7efbab0330"}
-# Each file's path in that repository, and its git blob id.
+# Each file's path in its repository, and its git blob id.
 FILES = {
     "yelp": {
         "data/yelp/sentiment.train.0": "e99b47df0b0ff84de07ea931769a2b5bb3325ac1",
@@ -40,13 +47,14 @@ FILES = {
         "data/amazon/reference.1": "7e0f0ab8a3bfdd2079fd7c14929723ec2d2964c7",
     }
     | _WORD_LIST,
+    "paradetox": {"paradetox/paradetox.tsv": "9cb32d6a2ec275a3582fe07d02dbcbf96c0fd75f"},
 }
 
 
 def fetch(corpus: str, folder: Path) -> None:
     """Download what `folder` lacks. A file gets its name only once it is verified, and none is replaced."""
     for remote, blob in FILES[corpus].items():
-        path, url = folder / Path(remote).name, f"{SOURCE}/{remote}"
+        path, url = folder / Path(remote).name, f"{HOST}/{COMMITS[corpus]}/{remote}"
         if path.exists():
             if _blob_id(path) != blob:
                 raise UserError(
@@ -54,7 +62,7 @@ def fetch(corpus: str, folder: Path) -> None:
                 )
             continue
         say(f"Downloading {path}.")
-        with atomic_path(path) as partial, partial.open("wb") as file:
+        with new_path(path) as partial, partial.open("wb") as file:
             try:
                 with urlopen(url, timeout=60) as response:
                     shutil.copyfileobj(response, file)
@@ -66,6 +74,14 @@ def fetch(corpus: str, folder: Path) -> None:
             if _blob_id(partial) != blob:
                 raise UserError(f"{url} did not arrive as published. Run the command again to go on.")
     say(f"{folder} is complete and verified.")
+
+
+def is_public(path: Path) -> bool:
+    """Whether the file is part of a sample in the package, or one that `fetch` downloads."""
+    blobs = [
+        blob for files in FILES.values() for remote, blob in files.items() if Path(remote).name == path.name
+    ]
+    return path.resolve().is_relative_to(SAMPLES.resolve()) or (bool(blobs) and _blob_id(path) in blobs)
 
 
 def _blob_id(path: Path) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from restyle_io.integrity import verify
 from restyle_io.lines import read_parallel, write_lines
 
 
@@ -20,11 +21,14 @@ class Outputs(NamedTuple):
     def write(self, folder: Path, name: str) -> None:
         write_lines(folder / f"{name}.txt", self.outputs)
         write_lines(folder / f"{name}.input.txt", self.inputs)
+        for earlier in folder.glob(f"{name}.ref*.txt"):
+            earlier.unlink()
         for number, lines in enumerate(self.references):
             write_lines(folder / f"{name}.ref{number}.txt", lines)
 
     @classmethod
     def read(cls, folder: Path, name: str) -> "Outputs":
+        verify(folder)
         paths = [
             folder / f"{name}.input.txt",
             folder / f"{name}.txt",

@@ -2,20 +2,25 @@
 
 import json
 import os
+import secrets
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import wandb
+from wandb.env import DATA_DIR
 
 from experiments.config import Experiment
 from experiments.loading import flat_config
 from experiments.runs.folder import RunFolder
+from restyle_io.atomic import naming, write_text
 from restyle_io.messages import say
 
 # How long to wait for the server. Left alone, W&B waits at the end of a run for as long as an outage lasts.
 _START_SECONDS, _FINISH_SECONDS = 30, 60
+_PUBLIC_SAMPLES = 50
 
 
 class Tracker:
@@ -33,7 +38,7 @@ class Tracker:
     def log_step(self, metrics: Mapping[str, float]) -> None:
         """A point on the curves. It is kept in the run folder too, since W&B's own file is private."""
         self.log(metrics)
-        with self._history.open("a", encoding="utf-8") as file:
+        with naming(self._history), self._history.open("a", encoding="utf-8") as file:
             print(json.dumps(metrics), file=file)
 
     def log_samples(self, name: str, columns: Mapping[str, Sequence[str]]) -> None:
@@ -54,20 +59,27 @@ class Tracker:
             if not self._warned:
                 say(
                     f"W&B is failing ({_first_line(error)}). The run folder keeps every curve and score. "
-                    f"To upload this run later: wandb sync {self.run.settings.sync_dir}"
+                    + _how_to_upload(self.run)
                 )
             self._warned = True
 
 
 @contextmanager
-def track(config: Experiment, folder: RunFolder) -> Iterator[Tracker]:
-    """One W&B run, holding the config under the dotted keys that a sweep uses."""
+def track(config: Experiment, folder: RunFolder, public: bool = False) -> Iterator[Tracker]:
+    """One W&B run, however often training stops, holding the config under the dotted keys of a sweep.
+
+    Unless the user asks, only a run whose text is all `public` sends sentences.
+    """
 
     def start(mode: Any) -> wandb.Run:
         return wandb.init(
             project=None if in_sweep else config.wandb.project,
             entity=None if in_sweep else config.wandb.entity,
             name=None if in_sweep else folder.path.resolve().name,
+            id=os.environ.get("WANDB_RUN_ID") or id_file.read_text().strip(),
+            resume="allow" if resumed and mode == "online" else None,
+            allow_val_change=True,
+            save_code=False,  # its patch of uncommitted changes could hold a corpus
             dir=folder.path,
             config=flat_config(config),
             mode=mode,
@@ -84,6 +96,9 @@ def track(config: Experiment, folder: RunFolder) -> Iterator[Tracker]:
         )
 
     in_sweep = "WANDB_SWEEP_ID" in os.environ
+    samples = _PUBLIC_SAMPLES * public if config.wandb.samples is None else config.wandb.samples
+    if not (resumed := (id_file := folder.path / "wandb" / "id").exists()):
+        write_text(id_file, secrets.token_hex(4))
     mode = _mode(config.wandb.mode, in_sweep)
     try:
         run = start(mode)
@@ -91,17 +106,36 @@ def track(config: Experiment, folder: RunFolder) -> Iterator[Tracker]:
         say(f"W&B could not start online ({_first_line(error)}).")
         wandb.teardown()
         run = start(mode := "offline")
-    if mode == "online":
-        sent = f"{config.wandb.samples} of your sentences with their outputs (wandb.samples=0 sends none)"
-        say(f"W&B: {run.url} gets the config, the scores and {sent if config.wandb.samples else 'no text'}.")
-    elif mode == "offline":
-        say(f"W&B is offline. To upload this run later: wandb sync {run.settings.sync_dir}")
-    tracker, exit_code = Tracker(run, config.wandb.samples, folder.history), 1
+    if mode == "offline":
+        say(f"W&B is offline. {_how_to_upload(run)}")
+    elif mode != "disabled":
+        sent = f"{samples} test sentences with their outputs" if samples else "no sentences"
+        say(f"W&B: {run.url} gets the config, the scores and {sent} (wandb.samples).")
+    run.define_metric("*", step_metric="step")
+    run.define_metric("discriminator/*", step_metric="discriminator/step")
+    tracker, exit_code = Tracker(run, samples, folder.history), 1
     try:
-        yield tracker
+        with _staging_in(id_file.parent):
+            yield tracker
         exit_code = 0
     finally:
         tracker.finish(exit_code)
+
+
+@contextmanager
+def _staging_in(folder: Path) -> Iterator[None]:
+    """W&B would keep a copy of each table in the user's home, long after the run is deleted."""
+    before = os.environ.get(DATA_DIR)
+    os.environ[DATA_DIR] = str(folder.resolve())
+    try:
+        yield
+    finally:
+        os.environ.pop(DATA_DIR, None)
+        os.environ.update({} if before is None else {DATA_DIR: before})
+
+
+def _how_to_upload(run: wandb.Run) -> str:
+    return f"To upload this run later: wandb sync {shlex.quote(run.settings.sync_dir)}"
 
 
 def _first_line(error: Exception) -> str:

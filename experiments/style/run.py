@@ -1,97 +1,109 @@
-"""A style-transfer run from start to finish, and scoring one again."""
+"""A style-transfer run."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from datamodules.corpus import Corpus
+from datamodules.corpus import Corpus, HeldOut
 from datamodules.readers.files import existing
 from datamodules.readers.style import read_corpus
 from experiments.runs import cluster
 from experiments.runs.folder import Metrics, RunFolder
-from experiments.runs.outputs import Outputs
+from experiments.runs.held_out import kept_held_out
+from experiments.runs.skeleton import Run
 from experiments.runs.stages import is_done
-from experiments.style.config import StyleExperiment
+from experiments.style.config import StyleExperiment, resolve
 from experiments.style.summary import summary
-from restyle_io.messages import say
 
-_SHOWN = 6
+if TYPE_CHECKING:
+    from experiments.runs.tracking import Tracker
 
 
 def train(config: StyleExperiment, callbacks: Sequence[Any] = ()) -> RunFolder:
-    """Read and check everything first, so that a mistake stops the run before any model loads."""
-    corpus = read_corpus(config.data, config.seed)
-    folder = RunFolder(config.run.dir)
-    if config.discriminator.reuse and not is_done(folder.checkpoints, "discriminator"):
-        existing(config.discriminator.reuse, "discriminator.reuse")
+    run = StyleRun(config, callbacks=callbacks)
     with cluster.connected():
-        if not cluster.is_first():
-            _help_to_train(config, corpus, folder, callbacks)
-            return folder
-        with folder.claim(config, corpus.files):
-            untrained = cluster.from_first(
-                not folder.finished and not is_done(folder.checkpoints, "generator")
-            )
-            if folder.finished:
-                say(f"{folder.path} is already finished.")
-            else:
-                _train_and_score(config, corpus, folder, untrained, callbacks)
-    test = Outputs.read(folder.outputs, "test")
-    for before, after in zip(test.inputs, test.outputs[:_SHOWN], strict=False):
-        say(f"  before: {before}\n  after:  {after}")
-    say(f"{summary(folder.metrics())}\nTo use it: restyle rewrite {folder.path} FILE")
-    return folder
+        return run.train() if cluster.is_first() else run.help_to_train()
 
 
-def evaluate(config: StyleExperiment, folder: RunFolder, outputs: Path, fluency_model: str) -> Metrics:
-    """Decode and score again with `config`'s data and decoding, adding fluency and intervals."""
-    corpus = read_corpus(config.data, config.seed)
-    metrics = _score(config, corpus, folder, outputs, thorough=True, fluency_model=fluency_model)
-    say(summary(metrics))
-    return metrics
+class StyleRun(Run):
+    config: StyleExperiment
+    command = "rewrite"
+    usable = (*Run.usable, "device")
 
+    def read(self) -> Corpus:
+        return read_corpus(self.config.data, self.config.seed, self._earlier_sets())
 
-# The imports below take seconds, so they wait until the input has proved sound.
-def _help_to_train(
-    config: StyleExperiment, corpus: Corpus, folder: RunFolder, callbacks: Sequence[Any]
-) -> None:
-    from experiments.style.training import train_models
+    def resolve(self, corpus: Corpus) -> StyleExperiment:
+        return resolve(self.config, corpus)
 
-    if cluster.from_first(False):  # whether the first process finds the generator untrained
-        train_models(config, corpus, folder, None, callbacks)
+    def prepare(self, corpus: Corpus) -> None:
+        if self.config.discriminator.reuse and not is_done(self.folder.checkpoints, "discriminator"):
+            existing(self.config.discriminator.reuse, "discriminator.reuse")
 
+    def claimed(self) -> None:
+        cluster.from_first(not self.folder.finished and not is_done(self.folder.checkpoints, "generator"))
 
-def _train_and_score(
-    config: StyleExperiment, corpus: Corpus, folder: RunFolder, untrained: bool, callbacks: Sequence[Any]
-) -> None:
-    from experiments.runs.tracking import track
-    from experiments.style.scoring import train_judge
-    from experiments.style.training import train_models, training_metrics
-    from experiments.style.tuning import tune_decoding
+    def help_to_train(self) -> RunFolder:
+        """What every process but the first does."""
+        corpus = self.settle()
+        if cluster.from_first(False):  # whether the first process finds the generator untrained
+            from experiments.style.training import train_models
 
-    with track(config, folder) as tracker:
-        if untrained:
-            train_models(config, corpus, folder, tracker, callbacks)
+            train_models(self.config, corpus, self.folder, None, self.callbacks)
+        return self.folder
+
+    def has_only_public_text(self, corpus: Corpus) -> bool:
+        """A model on this machine may write what it has learnt from private text."""
+        return super().has_only_public_text(corpus) and not Path(self.config.model.name).expanduser().exists()
+
+    def train_and_score(self, corpus: Corpus, tracker: "Tracker") -> Metrics:
+        from experiments.style.scoring import train_judge
+        from experiments.style.training import train_models, training_metrics
+        from experiments.style.tuning import tune_decoding
+
+        config, folder = self.config, self.folder
+        if not is_done(folder.checkpoints, "generator"):
+            train_models(config, corpus, folder, tracker, self.callbacks)
         tune_decoding(config, corpus.valid[0], folder.model)
-        metrics = training_metrics(corpus, folder)
+        metrics = training_metrics(corpus, folder) | {"train/pairs": len(corpus.train)}
         judge, metrics["judge/accuracy"] = train_judge(corpus, (config.data.source, config.data.target))
         judge.save(folder.judge)
-        metrics |= _score(config, corpus, folder, folder.outputs)
-        tracker.log_samples("test/samples", Outputs.read(folder.outputs, "test").columns())
-        tracker.log({key: value for key, value in metrics.items() if "/baselines/" not in key})
-        folder.finish(metrics)
+        return metrics | self._score(corpus.for_scoring(), folder.outputs)
 
+    def score_again(self, held: HeldOut, outputs: Path, fluency_model: str) -> Metrics:
+        return self._score(held, outputs, thorough=True, fluency_model=fluency_model)
 
-def _score(
-    config: StyleExperiment, corpus: Corpus, folder: RunFolder, outputs: Path, **settings: Any
-) -> Metrics:
-    from experiments.style.scoring import Scoring
-    from lightning_modules.decoding.rewriter import Rewriter
-    from scorers.judge import Judge
+    def summary(self, metrics: Metrics) -> str:
+        return summary(metrics)
 
-    rewriter = Rewriter.load(folder.model, config.decode, config.device)
-    rewriter.rewrite(["Ready."])  # a single line takes other kernels, which are so compiled before it is used
-    model, judge = rewriter.model, Judge.load(folder.judge)
-    return Scoring(
-        corpus, model.styles, model.writes, rewriter.rewrite, model.habits.conform, judge, outputs, **settings
-    ).run()
+    def _earlier_sets(self) -> HeldOut | None:
+        """Those of the model that this run goes on from, if that has the same styles."""
+        earlier, data = RunFolder(self.config.model.name), self.config.data
+        if not (earlier.is_model_only or earlier.config_file.exists()):
+            return None
+        its = earlier.config().data
+        if (its.source.casefold(), its.target.casefold()) != (data.source.casefold(), data.target.casefold()):
+            return None
+        held = kept_held_out(earlier)
+        valid, test = ([one for one in sets if one.references] for sets in (held.valid, held.test))
+        return HeldOut(valid, test, parallel=True)
+
+    def _score(self, held: HeldOut, outputs: Path, **settings: Any) -> Metrics:
+        from experiments.style.scoring import Scoring
+        from lightning_modules.decoding.rewriter import Rewriter
+        from scorers.judge import Judge
+
+        rewriter = Rewriter.load(self.folder.model, self.config.decode, self.config.device)
+        # A single line takes other kernels, which are so compiled before it is used.
+        rewriter.rewrite(["Ready."])
+        model, judge = rewriter.model, None if self.folder.is_model_only else Judge.load(self.folder.judge)
+        return Scoring(
+            held,
+            model.styles,
+            model.writes,
+            rewriter.rewrite,
+            model.habits.conform,
+            judge,
+            outputs,
+            **settings,
+        ).run()

@@ -6,8 +6,6 @@ parameters:
   recipe: {values: [base, cnn, lm, lm-mmi, paper]}
 command:
   - ${env}
-  - ${interpreter}
-  - -m
   - restyle
   - train
   - demo

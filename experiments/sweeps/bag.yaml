@@ -6,8 +6,6 @@ parameters:
   decode.target_window: {values: [2, 5, 10, 62]}
 command:
   - ${env}
-  - ${interpreter}
-  - -m
   - restyle
   - train
   - bow-maxent

@@ -6,8 +6,6 @@ parameters:
   loss.forward_weight: {values: [0.5, 0.6, 0.7, 0.8, 0.9, 1.0]}
 command:
   - ${env}
-  - ${interpreter}
-  - -m
   - restyle
   - train
   - demo

@@ -5,8 +5,6 @@ parameters:
   train.lr: {values: [1.0e-5, 3.0e-5, 1.0e-4, 2.0e-4]}
 command:
   - ${env}
-  - ${interpreter}
-  - -m
   - restyle
   - train
   - demo

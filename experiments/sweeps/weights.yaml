@@ -7,8 +7,6 @@ parameters:
   loss.cycle_weight: {values: [0.2, 0.6, 1.0]}
 command:
   - ${env}
-  - ${interpreter}
-  - -m
   - restyle
   - train
   - demo

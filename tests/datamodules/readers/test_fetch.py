@@ -10,7 +10,7 @@ HELLO = "ce013625030ba8dba906f756967f9e9ca394464a"  # what `git hash-object` giv
 def fetched(folder, monkeypatch, answers):
     monkeypatch.setattr(fetch, "FILES", {"yelp": {"data/a": HELLO, "data/b": HELLO}})
     with serve(lambda path, _: answers.pop(0)) as address:
-        monkeypatch.setattr(fetch, "SOURCE", address)
+        monkeypatch.setattr(fetch, "HOST", address)
         fetch.fetch("yelp", folder)
 
 

@@ -13,12 +13,14 @@ import wandb
 import restyle
 from experiments.loading import load_config, preset_names
 from experiments.runs.folder import RunFolder
+from experiments.runs.outputs import Outputs
 from experiments.runs.supervisor import Supervisor
 from restyle import UserError
 from restyle_io.lines import read_lines
 from tests.toy import TINY, toy_pairs, write, write_gyafc, write_sentiment, write_toy_corpus
 
 INFORMAL, FORMAL = map(list, zip(*toy_pairs()[900:910], strict=True))  # in no split
+UNPAIRED = [word for word in TINY if not word.startswith("train.validations")]  # which cannot apply
 LAYOUTS = {"folder": write_toy_corpus, "gyafc": write_gyafc, "sentiment": write_sentiment}
 
 
@@ -55,9 +57,16 @@ def test_every_style_preset_trains_to_a_usable_run(preset, tmp_path, capsys):
     data = load_config(preset).data
     settings = [f"data.root={LAYOUTS[data.layout](tmp_path / 'data')}"] if data.layout in LAYOUTS else []
     settings += [] if data.source else ["data.source=informal", "data.target=formal"]
-    run = restyle.train(preset, *TINY, *settings, "decode.beam=2", f"run.dir={tmp_path / 'run'}")
+    run = restyle.train(
+        preset,
+        *(UNPAIRED if data.layout == "sentiment" else TINY),
+        *settings,
+        "decode.beam=2",
+        f"run.dir={tmp_path / 'run'}",
+    )
     metrics, printed = RunFolder(run).metrics(), capsys.readouterr().err
-    assert 0 <= metrics["test/bleu"] <= 100
+    scored = Outputs.read(run / "outputs", "test")
+    assert metrics["test/bleu"] == restyle.score(scored.outputs, *scored.references)["bleu"]
     assert len(restyle.load(run).rewrite(["the food was bad", ""])) == 2
     assert (restyle.load(run).model.fluency is not None) == (data.layout == "sentiment")
     if data.layout == "gyafc":
@@ -90,7 +99,7 @@ def test_each_recipe_logs_its_own_losses_to_wandb(recipe, terms, toy_settings, t
         if "train/disc" in entry
     ]
     assert steps == ([5] if "disc" in terms else [])  # the one step that has unlabeled text
-    assert logged["test/samples"].columns == ["input", "output", "reference"]
+    assert "test/samples" not in logged  # the corpus is the user's own
     assert (logged["config"]["recipe"], logged["config"]["train.steps"]) == (recipe, 8)
 
 
@@ -144,7 +153,7 @@ def test_a_run_without_pairs_finishes_though_it_now_comes_to_fewer_steps(tmp_pat
             os.kill(os.getpid(), signal.SIGTERM)
         after_step(self, trainer, *rest)
 
-    settings = [*TINY, "train.steps=None", "train.epochs=1", "train.back_translated=0"]
+    settings = [*UNPAIRED, "train.steps=None", "train.epochs=1", "train.back_translated=0"]
     command = [
         "yelp",
         *settings,
@@ -160,7 +169,7 @@ def test_a_run_without_pairs_finishes_though_it_now_comes_to_fewer_steps(tmp_pat
 
 def test_a_damaged_n_gram_model_is_named_as_such(tmp_path):
     run = restyle.train(
-        "yelp", *TINY, f"data.root={write_sentiment(tmp_path / 'data')}", f"run.dir={tmp_path}/run"
+        "yelp", *UNPAIRED, f"data.root={write_sentiment(tmp_path / 'data')}", f"run.dir={tmp_path}/run"
     )
     whole = (path := run / "model/fluency.npz").read_bytes()
     for broken in (b"", whole[:-100], whole[:500] + b"changed" + whole[507:]):
@@ -200,7 +209,7 @@ def test_a_folder_with_other_files_or_another_process_is_refused(toy_settings, t
     with pytest.raises(UserError, match="not a run folder"):
         restyle.train("style", *toy_settings, f"run.dir={tmp_path / 'notes'}")
     with (
-        RunFolder(tmp_path / "busy").claim(load_config("style"), []),
+        RunFolder(tmp_path / "busy").claim(load_config("style"), {}),
         pytest.raises(UserError, match="Another"),
     ):
         restyle.train("style", *toy_settings, f"run.dir={tmp_path / 'busy'}")
@@ -225,7 +234,7 @@ def test_a_time_cap_ends_training_early_with_a_scored_run(toy_settings, tmp_path
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("config.yaml", lambda data: data.replace(b"format: 1", b"format: 99"), "newer restyle"),
+        ("config.yaml", lambda data: data.replace(b"format: 2", b"format: 99"), "newer restyle"),
         ("config.yaml", lambda data: data[:200], "damaged"),
         ("model/model.safetensors", lambda data: data[:5000], "damaged"),
         ("model/tokenizer.json", lambda data: data[:50], "damaged"),

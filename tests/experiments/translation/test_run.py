@@ -9,8 +9,6 @@ import sacrebleu
 
 import restyle
 from datamodules.readers.translation import SAMPLE
-from experiments.runs.folder import RunFolder
-from experiments.translation.run import evaluate
 from restyle import UserError
 from restyle.cli import main
 from restyle_io.lines import read_lines, write_lines
@@ -101,9 +99,8 @@ def test_recognised_speech_keeps_its_ids_and_the_model_picks_among_its_readings(
     assert output('<doc docid="7"><seg id="2">医院在哪里？</seg></doc>', "ted") == [f"7_2\\01\\{hospital}"]
 
 
-def test_a_run_is_scored_again_with_other_decoding(run, tmp_path):
-    folder = RunFolder(run)
-    scores = evaluate(folder.config(["decode.reorder=none"]), folder, tmp_path)
+def test_a_run_is_scored_again_with_other_decoding(run):
+    scores = restyle.evaluate(run, "decode.reorder=none")
     assert scores["valid/lowercase_bleu"] == metrics(run)["tune/none/lowercase_bleu"]
     assert scores["test/bleu_low"] < scores["test/bleu"] < metrics(run)["test/bleu"]
 
