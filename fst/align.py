@@ -5,13 +5,14 @@ import re
 import time
 from collections.abc import Sequence
 from importlib import import_module
-from itertools import accumulate, product
+from itertools import accumulate, chain, product
 from threading import Thread
 from types import ModuleType
 
 import numpy as np
 from joblib import Parallel, delayed
 
+from fst.surface.tokens import Tokenizer
 from restyle_io.errors import UserError
 from restyle_text.arrays import THREADS, Ragged, offsets_of
 
@@ -31,8 +32,8 @@ def thot(module: str) -> ModuleType:
         return import_module(f"thot.{module}")
     except ImportError:
         raise UserError(
-            "Word alignment needs sil-thot, which is not installed. Run `pip install sil-thot`, or if it "
-            "does not build here, give links from another aligner as data.alignments."
+            "Word alignment needs sil-thot, which is not installed. Run `pip install sil-thot`. If it "
+            "does not build here, train with another aligner's links as data.alignments, or train bow-maxent."
         ) from None
 
 
@@ -104,6 +105,24 @@ def symmetrized(forward: Ragged, backward: Ragged) -> Ragged:
     return alignment_of(
         [sorted(symmetrize(*links)) for links in zip(forward.rows(), backward.rows(), strict=True)]
     )
+
+
+def tokens_by_word(line: str, tokenizer: Tokenizer) -> list[list[str]]:
+    """Pharaoh links count the words between spaces, and each such word may be several tokens."""
+    return [tokenizer(word) for word in line.split()]
+
+
+def align_words(sources: Sequence[Sentences], targets: Sequence[Sentences]) -> list[list[tuple[int, int]]]:
+    """For sentences from `tokens_by_word`: two words are linked where any of their tokens are."""
+    found: list[list[tuple[int, int]]] = [[] for _ in sources]
+    if rows := [row for row, pair in enumerate(zip(sources, targets, strict=True)) if all(map(any, pair))]:
+        left, right = ([list(chain(*side[row])) for row in rows] for side in (sources, targets))
+        for row, links in zip(rows, symmetrized(*align(left, right, seed=1)).rows(), strict=True):
+            source, target = (
+                [place for place, word in enumerate(side[row]) for _ in word] for side in (sources, targets)
+            )
+            found[row] = sorted({(source[i], target[j]) for i, j in links})
+    return found
 
 
 def parse_pharaoh(line: str, source: Sequence[int], target: Sequence[int], place: str) -> list[Link]:
