@@ -33,7 +33,7 @@ _TEMPLATES = """
 _BY_DISTANCE = np.array([relation == "d" for relation in _RELATIONS], np.uint32)
 _EPOCHS, _RATE = 2, 0.01
 _MOST_PAIRS = 15_000_000  # in an epoch, so that a large corpus of long sentences is sampled
-_MOST_BITS = 22
+_FEWEST_BITS, _MOST_BITS = 12, 22
 _CHUNK = 1000
 
 
@@ -109,7 +109,9 @@ def train_order(
 ) -> OrderModel:
     """`anchors` gives each target word's source position in its sentence."""
     rng, sizes = np.random.default_rng(seed), targets.lengths**2
-    table = np.zeros((1 << min(_MOST_BITS, int(16 * sizes.sum()).bit_length()), 2), np.float32)
+    # A row for each pair of words: a larger table predicts held-out orders no better.
+    bits = np.clip(int(sizes.sum()).bit_length(), _FEWEST_BITS, _MOST_BITS)
+    table = np.zeros((1 << bits, 2), np.float32)
     squares, costs = np.full_like(table, 1e-2), np.empty(REACH)
     scores, slopes = np.empty((2, REACH * REACH, 2), np.float32)
     for _ in range(_EPOCHS):
