@@ -10,7 +10,7 @@ train-iwslt: have-iwslt $(READY) ## IWSLT=DIR: the finite-state system on a BTEC
 
 # These two run on the sample in the package, unless ARGS sets data.root, data.source and data.target.
 SAMPLE_MT = data.layout=sample data.source=zh data.target=en
-compare-mt: $(READY) ## The slides' results table: all four translators, on text and on simulated speech
+compare-mt: $(READY) ## The slides' results table: the slides' translators and ours, on text and on simulated speech
 	$(RESTYLE) compare $(SAMPLE_MT) $(ARGS)
 
 sweep-bag: $(READY) ## The slides' sweep of the bag's threshold and window; ARGS=--wandb writes it for W&B

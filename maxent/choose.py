@@ -30,7 +30,7 @@ class Chosen(NamedTuple):
 
 def choose_tuples(source: Source, models: Models, weights: LogLinear, count: int) -> Chosen:
     """n-best(F o tuples): the `count` best ways to give each source position a target phrase."""
-    assert models.tuples and models.sequential and models.order
+    assert models.tuples and models.sequential
     sentences, problems = source.sentences, compose(source, models.tuples, Decoding(beam=1))
     options, owners = problems.options, np.repeat(np.arange(len(problems.lengths)), np.diff(problems.offsets))
     positions = sentences.offsets[owners] + options["start"]
@@ -62,6 +62,7 @@ def choose_tuples(source: Source, models: Models, weights: LogLinear, count: int
 
     preferences = Preferences()
     if weights.order_weight:
+        assert models.order
         anchors = np.repeat(positions[taken], lengths[taken])
         slots = np.repeat(lengths[taken], lengths[taken]) - 1 - ranges(0 * taken, lengths[taken])
         items = Items(models.known(rows.words.values), anchors, slots)

@@ -1,17 +1,21 @@
 """A trained MaxEnt system, and its files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import reduce
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from datamodules.iwslt.lattices import Lattice
 from fst import store
 from fst.decode import Candidates, likeliest_sentences
+from fst.search.best_path import best_path
 from fst.search.compose import Source
-from fst.system import TextSystem
+from fst.surface.pieces import MOST_TOKENS
+from fst.system import TextSystem, Translation
 from fst.transducer import Transducer
 from maxent.bag import BagModel
 from maxent.config import LogLinear
@@ -20,8 +24,10 @@ from maxent.models import Models
 from maxent.ordering import OrderModel
 from maxent.sequential import SequentialModel
 from maxent.word_classes import WordClasses
+from restyle_io.errors import UserError
 from restyle_text.ngram.model import NgramModel
 
+_LATTICE_TOKENS = 500  # of a lattice's best sentences together, each of which costs a whole translation
 _PARTS: dict[str, type] = {
     "classes": WordClasses,
     "class_lm": NgramModel,
@@ -42,14 +48,31 @@ class MaxentSystem(TextSystem):
             return decode(source, self.models, self.lm, decoding, nbest).weighed(decoding).best(nbest)
         # Classifiers read whole sentences, and only the joint tuple model can judge between those.
         heard = likeliest_sentences(source.acceptors, decoding.asr_weight)
-        heard = heard if decoding.tuple_weight else heard.best(1)
+        weighed = _LATTICE_TOKENS if decoding.tuple_weight else 0
+        ahead = heard.words.offsets[1:] - heard.words.offsets[np.searchsorted(heard.owner, heard.owner)]
+        kept = np.union1d(heard.cheapest(1), np.flatnonzero(ahead < weighed))
         found = []
-        for rows in np.array_split(
-            np.arange(len(heard.owner)), len(heard.words.values) // self.batch_characters + 1
-        ):
+        for rows in np.array_split(kept, heard.words.lengths[kept].sum() // self.batch_characters + 1):
             part = Candidates(heard.owner[rows], heard.cost[rows], heard.words.select(rows))
             found.append(part.then(self.decode(source.reading(part.words), decoding, nbest)))
         return reduce(Candidates.followed_by, found).best(nbest)
+
+    def translate_lattices(
+        self, lattices: Iterable[Lattice], decoding: LogLinear, nbest: int = 1
+    ) -> Iterator[list[Translation]]:
+        """Ordering takes quadratic time, so a long utterance's best path is cut into pieces, as text is."""
+
+        def heard(lattice: Lattice) -> str:
+            return " ".join(arc.word for arc in best_path(lattice) if arc.word)
+
+        def is_long(lattice: Lattice) -> bool:
+            return len(self.languages.source_tokenizer(heard(lattice))) > MOST_TOKENS
+
+        for are_long, group in groupby(lattices, is_long):
+            if are_long:
+                yield from self.translate_lines(map(heard, group), decoding, nbest)
+            else:
+                yield from super().translate_lattices(group, decoding, nbest)
 
 
 def save(system: MaxentSystem, tuned: LogLinear, folder: Path) -> None:
@@ -67,4 +90,6 @@ def load(folder: Path, given: Mapping[str, Any]) -> tuple[MaxentSystem, LogLinea
             name: store.read_arrays(folder / f"{name}.npz", _PARTS[name]) for name in description["parts"]
         }
         weights = LogLinear(**{**description["tuned"], **given})
+        if weights.order_weight and "order" not in parts:
+            raise UserError("This run was trained with decode.order_weight=0, so it has no order model.")
         return MaxentSystem(languages, lm, Models(**parts)), weights

@@ -42,6 +42,7 @@ def train(
     seed: int,
     stage: Stage,
     lm: NgramModel | None = None,
+    with_order_model: bool = True,
 ) -> MaxentSystem:
     sources = bitext.sources
     targets = bitext.targets
@@ -70,6 +71,7 @@ def train(
             config.seq_c,
         )
         models.sequential = stage("sequential", SequentialModel, train_sequential, *problem)
+    if models.tuples and with_order_model:
         lengths = sources.lengths.tolist(), targets.lengths.tolist()
         anchors = Ragged.of(map(bilanguage.owners, *lengths, bitext.alignments[0].rows()))
         models.order = stage("order", OrderModel, train_order, sources, targets, anchors, classes, seed)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from datamodules.corpus import EvalSet
 from datamodules.readers.translation import read_translation_corpus
-from experiments.loading import load_config
+from experiments.loading import load_config, parse_overrides
 from experiments.report.tables import Table
 from experiments.runs.folder import RunFolder
 from experiments.runs.outputs import Outputs
@@ -15,14 +15,15 @@ from experiments.translation.pipeline import Pipeline
 from experiments.translation.scoring import LowercaseBleu
 from experiments.translation.simulated_asr import ERROR_RATE, simulate
 from maxent.punctuation.model import CLASSES
-from restyle_io.atomic import write_text
+from restyle_io.atomic import check_replaceable, publish
 from restyle_io.errors import UserError
 from scorers.measurement import Measurement, paired_p_value
 
-SYSTEMS = ("fst", "seq-maxent", "bow-maxent", "combined")
-SLIDES_RANKING = ("bow-maxent", "seq-maxent", "fst")  # on Dev 2005
+SYSTEMS = ("slides-fst", "slides-seq", "slides-bow", "fst", "seq-maxent", "bow-maxent", "combined")
+SLIDES_RANKING = ("slides-bow", "slides-seq", "slides-fst")  # on Dev 2005
 _SIGNIFICANT = 0.05
 _NOTE = (
+    "The slides-* systems have only the slides' models, and the others add ours. "
     "Lower-cased BLEU with 95% bootstrap intervals. Tuning used valid. ASR input is simulated: "
     f"punctuation is removed, and {ERROR_RATE:.0%} of the tokens get a random error. Bag precision and "
     "recall count the words of the last set's text translations, in any order."
@@ -35,9 +36,10 @@ Scores = dict[str, dict[str, Measurement]]
 def compare(overrides: Sequence[str]) -> Path:
     """Train any unfinished system, and write `results.md`, which is returned, and `results.tex`."""
     configs = [load_config(name, ["run.dir=runs/compare", *overrides]) for name in SYSTEMS]
-    if tuple(config.kind for config in configs) != SYSTEMS:
+    if "kind" in parse_overrides(overrides):
         raise UserError("compare trains every kind of system, so leave kind out.")
     home, first = Path(configs[0].run.dir).expanduser(), configs[0]
+    check_replaceable(page := home / "results.md", latex := home / "results.tex")
     corpus = read_translation_corpus(first.data, first.seed)
     # A model that was trained on the validation pairs cannot be scored on them.
     splits = {"Valid": [] if first.train.valid_weight else corpus.valid, "Test": corpus.test}
@@ -45,11 +47,11 @@ def compare(overrides: Sequence[str]) -> Path:
     if not sets:
         raise UserError("There is nothing to score: the test set has no references.")
     scores = {}
-    for config in configs:
-        config.run.dir, config.run.shared = str(home / config.kind), config.run.shared or str(home / "shared")
+    for name, config in zip(SYSTEMS, configs, strict=True):
+        config.run.dir, config.run.shared = str(home / name), config.run.shared or str(home / "shared")
         folder = translation.train(config)
         pipeline = Pipeline.load(folder.model, config)
-        scores[config.kind] = _measure(pipeline, sets, folder, config.seed)
+        scores[name] = _measure(pipeline, sets, folder, config.seed)
     assert pipeline.punctuator
     title, last = list(sets.items())[-1]
     tables = _results(scores), _punctuation(pipeline.punctuator.scores(last.inputs))
@@ -58,9 +60,8 @@ def compare(overrides: Sequence[str]) -> Path:
         for column in list(scores["fst"])[-2:]
     ]
     parts = [tables[0].markdown(), _NOTE, "\n".join(verdicts), f"{title}, source side:", tables[1].markdown()]
-    write_text(home / "results.md", "\n\n".join(parts) + "\n")
-    write_text(home / "results.tex", "\n\n".join([f"% {_NOTE}", *(table.latex() for table in tables)]) + "\n")
-    return home / "results.md"
+    publish({page: "\n\n".join(parts), latex: "\n\n".join([f"% {_NOTE}", *map(Table.latex, tables)])})
+    return page
 
 
 def _measure(pipeline: Pipeline, sets: Mapping[str, EvalSet], folder: RunFolder, seed: int) -> Scores:

@@ -46,8 +46,9 @@ def train_and_score(
     def train_on(chosen: np.ndarray, settings: dict[str, Any] = given) -> TextSystem:
         pairs = bitext.select(np.flatnonzero(chosen))
         if isinstance(config, MaxentExperiment):
+            orders = config.decode.order_weight != 0
             return maxent_training.train(
-                config.kind, pairs, languages, config.model, config.seed, stages, prepared.lm
+                config.kind, pairs, languages, config.model, config.seed, stages, prepared.lm, orders
             )
         sides = {start.permutes_source for start in modes(settings)}
         return fst_training.train(pairs, languages, config.model, sides, prepared.lm)

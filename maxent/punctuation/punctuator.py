@@ -1,15 +1,14 @@
 """Putting the punctuation model's marks into text and into lattices."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
 from unicodedata import normalize
 
 import numpy as np
 
-from datamodules.iwslt.lattices import Arc, Lattice
+from datamodules.iwslt.lattices import Lattice
+from fst.search.best_path import best_path
 from fst.surface.tokens import Tokenizer, fold, plain
 from maxent.punctuation.model import CLASSES, PunctuationModel, is_punctuation, without_marks
 from restyle_text.arrays import Ragged, Vocabulary
@@ -43,7 +42,7 @@ class Punctuator:
             for token in self.tokenizer.guarded(word)
         ):
             return lattice
-        path = _best_path(lattice)
+        path = best_path(lattice)
         words = [self.tokenizer.guarded(arc.word) for arc in path]
         [marks] = self._marks([[token for tokens in words for token in tokens]])
         ends = accumulate(map(len, words))
@@ -100,19 +99,3 @@ class Punctuator:
             "".join(line[start:end] + mark for (start, end), mark in zip(pairwise(ends), marks, strict=True))
             + line[ends[-1] :]
         )
-
-
-def _best_path(lattice: Lattice) -> list[Arc]:
-    entering = defaultdict(list)
-    for arc in lattice.arcs:
-        entering[arc.end].append(arc)
-    first, *others = TopologicalSorter(
-        {end: [arc.start for arc in arcs] for end, arcs in entering.items()}
-    ).static_order()
-    costs, best = {first: 0.0}, {}
-    for node in others:
-        costs[node], best[node] = min((costs[arc.start] + arc.cost, arc) for arc in entering[node])
-    path = [best[others[-1]]]
-    while path[-1].start != first:
-        path.append(best[path[-1].start])
-    return path[::-1]

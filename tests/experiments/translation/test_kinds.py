@@ -1,4 +1,4 @@
-"""What holds for every kind of translation run, on the four that `restyle compare` trains."""
+"""What holds for every kind of translation run, on those that `restyle compare` trains."""
 
 import json
 import shutil
@@ -12,6 +12,7 @@ import sacrebleu
 from nltk import edit_distance
 
 import restyle
+from datamodules.iwslt.lattices import Arc, Lattice
 from datamodules.readers.translation import SAMPLE
 from experiments.loading import load_config
 from experiments.sweep import Sweep
@@ -19,6 +20,7 @@ from experiments.translation.compare import SYSTEMS, verdict
 from experiments.translation.simulated_asr import simulate
 from fst.surface.tokens import Tokenizer
 from maxent.config import STARTS
+from maxent.decode import decode
 from restyle import UserError
 from restyle.cli import main
 from restyle_io.lines import read_lines, write_lines
@@ -35,7 +37,7 @@ def study(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(params=SYSTEMS)
+@pytest.fixture(params=["fst", *STARTS])
 def run(study, request):
     return study / request.param
 
@@ -65,13 +67,53 @@ def test_the_verdict_follows_the_scores():
     def said(*means):
         noise = np.random.default_rng(0).normal(size=(4, 100))
         noise -= noise.mean(1, keepdims=True)
+        names = "slides-fst", "slides-seq", "slides-bow", "combined"
         return verdict(
-            {name: ratio(row + mean, 1, "") for name, mean, row in zip(SYSTEMS, means, noise, strict=True)}
+            {name: ratio(row + mean, 1, "") for name, mean, row in zip(names, means, noise, strict=True)}
         )
 
-    assert said(1, 2, 3, 4).startswith("combined > bow-maxent") and said(1, 2, 3, 4).endswith("holds.")
+    assert said(1, 2, 3, 4).startswith("combined > slides-bow") and said(1, 2, 3, 4).endswith(", holds.")
     assert said(1, 1.01, 3, 4).endswith("not every gap is significant.")
     assert said(1, 3, 2, 4).endswith("does not hold.")
+
+
+@pytest.mark.parametrize(
+    ("name", "models"),
+    [
+        ("slides-fst", {"lm_weight"}),
+        ("slides-seq", {"seq_weight", "lm_weight"}),
+        ("slides-bow", {"bag_weight", "lm_weight"}),
+    ],
+)
+def test_the_slides_systems_weigh_the_slides_models_alone(study, name, models):
+    decoding = vars(restyle.load(study / name).decoding)
+    assert {key for key in decoding if key.endswith("_weight") and decoding[key]} == {"asr_weight", *models}
+    assert metrics(study / name)["test/lowercase_bleu"] > 50
+
+
+def test_an_order_model_is_trained_only_if_it_is_weighed_and_its_size_follows_the_corpus(study):
+    assert (study / "combined/model/order.npz").stat().st_size < 1000 * metrics(study / "combined")[
+        "train/pairs"
+    ]
+    with pytest.raises(UserError, match="no order model"):
+        restyle.load(study / "slides-seq", "decode.order_weight=1")
+
+
+def test_the_work_on_a_lattice_is_bounded_for_each_word(study, monkeypatch):
+    def lattice(repeats):
+        words = list(BEEF[0] * repeats)
+        choices = ((i, choice) for i, word in enumerate(words) for choice in ((word, 0.0), ("银", 50.0)))
+        return Lattice("", [Arc(i, i + 1, *choice) for i, choice in choices])
+
+    def counted(source, *settings):
+        lengths.extend(source.acceptors.lengths.tolist())
+        return decode(source, *settings)
+
+    translator, lengths, counts = restyle.load(study / "combined"), [], (1, 60, 5)
+    monkeypatch.setattr("maxent.system.decode", counted)
+    short, long, middling = (found[0].text for found in translator.translate_lattices(map(lattice, counts)))
+    assert (short, long) == (BEEF[1], " ".join([BEEF[1]] * 60)) and "beef" in middling
+    assert sorted(lengths) == [9] * (20 + 60) + [45] * (500 // 45)
 
 
 def test_simulated_speech_is_seeded_unpunctuated_and_a_quarter_wrong():
