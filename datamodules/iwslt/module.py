@@ -1,37 +1,21 @@
 """IWSLT for Lightning. The finite-state models read the same corpus directly, without importing torch."""
 
-from typing import Any, NamedTuple
+from os import fspath
+from typing import Any
 
-from pytorch_lightning import LightningDataModule
-from torch.utils.data import DataLoader
-
-from datamodules.config import DataConfig
-from datamodules.corpus import EvalSet
-from datamodules.iwslt.release import read_iwslt
+from datamodules.corpus import Corpus
+from datamodules.modules import Location, TextDataModule
+from datamodules.readers.translation import TranslationDataConfig, read_translation_corpus
 
 
-class Example(NamedTuple):
-    source: str
-    references: tuple[str, ...]
+class IWSLTDataModule(TextDataModule):
+    """A BTEC or TED release. `settings` are any other `data.*` keys, such as `test="tst2011"`."""
 
+    def __init__(
+        self, root: Location, source: str = "zh", target: str = "en", batch_size: int = 32, **settings: Any
+    ) -> None:
+        super().__init__(batch_size)
+        self.config = TranslationDataConfig(fspath(root), source, target, layout="iwslt", **settings)
 
-class IWSLTDataModule(LightningDataModule):
-    """Batches are lists of `Example`s. There is one loader for each test set."""
-
-    def __init__(self, config: DataConfig, batch_size: int = 32) -> None:
-        super().__init__()
-        self.corpus, self._batch_size = read_iwslt(config), batch_size
-
-    def train_dataloader(self) -> DataLoader[Any]:
-        return self._loader(EvalSet(self.corpus.train.source, [self.corpus.train.target]), shuffle=True)
-
-    def val_dataloader(self) -> DataLoader[Any]:
-        return self._loader(self.corpus.valid[0])
-
-    def test_dataloader(self) -> list[DataLoader[Any]]:
-        return [self._loader(held) for held in self.corpus.test]
-
-    def _loader(self, held: EvalSet, shuffle: bool = False) -> DataLoader[Any]:
-        rows = zip(held.inputs, *held.references, strict=True)
-        examples: Any = [Example(source, tuple(references)) for source, *references in rows]
-        return DataLoader(examples, self._batch_size, shuffle, collate_fn=list)
+    def read(self) -> Corpus:
+        return read_translation_corpus(self.config, seed=0)

@@ -35,8 +35,8 @@ def read_named(reader: Reader, config: DataConfig, split: str) -> list[EvalSet]:
 
 def named(config: DataConfig, split: str) -> list[Files]:
     """What `data.SPLIT`, `data.SPLIT_source` and `data.SPLIT_target` name."""
-    given, found = getattr(config, split) or [], []
-    for path in _matching(given if isinstance(given, list) else [given]):
+    found = []
+    for path in _matching(getattr(config, split)):
         found += _at(path, split, (config.source, config.target))
     keys = f"{split}_source", f"{split}_target"
     sources, targets = (
@@ -63,8 +63,9 @@ def tables_in(folder: Path) -> list[Files]:
     ]
 
 
-def _matching(patterns: Sequence[str]) -> list[Path]:
-    paths = []
+def _matching(given: list[str] | str | None) -> list[Path]:
+    paths: list[Path] = []
+    patterns = given if isinstance(given, list) else [given] if given else []
     for path in (Path(pattern).expanduser() for pattern in patterns):
         matches = [] if path.exists() else sorted(glob(str(path)))  # noqa: PTH207 (it may be absolute)
         paths += map(Path, matches) if matches else [path]

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 from datamodules.config import StyleDataConfig
 from datamodules.corpus import Corpus, HeldOut, Pairs, fingerprint, report_skipped, usable_unlabeled
 from datamodules.readers.bookcorpus import read_books
+from datamodules.readers.fetch import FILES
 from datamodules.readers.files import Reader, existing
 from datamodules.readers.folder import (
     SAMPLES,
@@ -39,6 +41,8 @@ def read_corpus(config: StyleDataConfig, seed: int, earlier: HeldOut | None = No
         )
     ]
     if config.layout in ("folder", "sample"):
+        if (root := Path(config.root).expanduser()).name in FILES and not root.exists():
+            raise UserError(f"data.root={root} does not exist. `restyle fetch {root.name}` downloads it.")
         corpus = read_folder(rooted(config), earlier)
     else:
         refuse_training_files(config)

@@ -122,10 +122,11 @@ def test_an_unclosed_segment_is_refused():
 def test_the_datamodule_serves_batches_with_all_references(tmp_path):
     from datamodules.iwslt.module import IWSLTDataModule
 
-    module = IWSLTDataModule(release(tmp_path, BTEC))
-    assert sorted(*module.train_dataloader()) == [("你好 。", ("Hello.",)), ("谢谢 。", ("Thanks.",))]
+    module = IWSLTDataModule(release(tmp_path, BTEC).root)
+    pairs = sorted((example.source, example.references) for example in next(iter(module.train_dataloader())))
+    assert pairs == [("你好 。", ("Hello.",)), ("谢谢 。", ("Thanks.",))]
     assert next(iter(module.val_dataloader()))[0].references == ("Bye", "See you\\later")
-    assert [list(loader) for loader in module.test_dataloader()] == [[[("是", ("Yes",))]], [[("不", ())]]]
+    assert [example.source for batch in module.test_dataloader() for example in batch] == ["是"]
 
 
 def test_slf_scores_follow_the_header_with_words_on_nodes():

@@ -56,7 +56,7 @@ def test_a_moved_run_works_here_and_in_plain_transformers(toy_run, tmp_path):
 def test_every_style_preset_trains_to_a_usable_run(preset, tmp_path, capsys):
     data = load_config(preset).data
     settings = [f"data.root={LAYOUTS[data.layout](tmp_path / 'data')}"] if data.layout in LAYOUTS else []
-    settings += [] if data.source else ["data.source=informal", "data.target=formal"]
+    settings += ["data.source=informal", "data.target=formal"] if data.layout == "folder" else []
     run = restyle.train(
         preset,
         *(UNPAIRED if data.layout == "sentiment" else TINY),
