@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 
-from restyle import api, rewrite, scoring, studies, translate
+from restyle import align, api, rewrite, scoring, studies, translate
 from restyle.server import command as serve
 from restyle_io.errors import UserError
 from restyle_io.memory import enough_memory
@@ -38,6 +38,7 @@ COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None], Callable[[Names
         translate.punctuate_arguments,
         translate.punctuate,
     ),
+    "align": ("print the word alignment of two line-parallel files", align.add_arguments, align.run),
     "score": (
         "score outputs: by references, or by judges of style, meaning and fluency",
         scoring.score_arguments,
