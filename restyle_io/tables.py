@@ -168,15 +168,11 @@ def _parse(path: Path, lines: list[str], start: int, delimiter: str, width: int)
             raise UserError(f"{path}, line {done + 1}: {error}. Check the quotes in this row.") from None
 
     if delimiter != "\t":
-        parsed = list(rows(skipinitialspace=True))
-        # In prose a space follows a comma, so lines with none are rows that a stray quote has swallowed.
-        bare = re.compile(rf"{re.escape(delimiter)}(?!\s|\d{{3}})")
-        for (number, _), (_, *more) in parsed:
-            if more and all(
-                bare.search(line) and line.count(delimiter) >= width - 1 for line in more if line.strip()
-            ):
+        parsed = [row for row, _ in rows(skipinitialspace=True)]
+        for number, cells in parsed:
+            if any(_holds_rows(cell, delimiter, width) for cell in cells if "\n" in cell):
                 raise UserError(f"{path}, line {number}: a quote opens here, and swallows the next rows.")
-        return [row for row, _ in parsed]
+        return parsed
     # Spreadsheets quote TSV cells, and double the quotes inside. Scripts do neither.
     plain = [row for row, _ in rows(quoting=csv.QUOTE_NONE)]
     with suppress(UserError):
@@ -188,3 +184,10 @@ def _parse(path: Path, lines: list[str], start: int, delimiter: str, width: int)
         if doubled and not (swallows and all(_width(cells) <= width for _, cells in plain)):
             return [row for row, _ in quoted]
     return plain
+
+
+def _holds_rows(cell: str, delimiter: str, width: int) -> bool:
+    """In prose a space follows a comma, or in a number three digits do. Between cells, neither need."""
+    breaks = len(re.findall(r"\n+", cell.strip()))
+    bare = len(re.findall(rf"{re.escape(delimiter)}(?!\s|\d{{3}}|$)", cell))
+    return 0 < breaks <= bare and cell.count(delimiter) >= breaks * (width - 1)

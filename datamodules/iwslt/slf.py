@@ -67,8 +67,9 @@ def read_slf(
             yield _lattice(header, body, name, lm_scale)
             header, body = _Fields(fields.place), []
         header.values |= fields.values
-    if body or header.values:
-        yield _lattice(header, body, name, lm_scale)
+    if not (body or header.values):
+        raise UserError(f"{origin} holds no lattice.")
+    yield _lattice(header, body, name, lm_scale)
 
 
 def _parse(line: str, place: str, encoding: str) -> _Fields:

@@ -106,7 +106,7 @@ def _borrowed(sets: list[EvalSet], split: str, rows: Rows) -> list[EvalSet]:
         say(f"Every row trains, and the earlier model's {split} set shows what it keeps.")
         return sets
     say(f"Every row trains. The earlier model has no {split} set, so {split} scores are on those same rows.")
-    return [as_eval_set(merged(rows))]
+    return [as_eval_set(merged(rows), "trained-on")]
 
 
 def _split_off(rows: Rows, splits: list[str], seed: int, origin: str) -> tuple[Rows, dict[str, Rows]]:

@@ -70,7 +70,8 @@ def _without_header(path: Path, names: Names, rows: list[Row]) -> _Sides:
     """Two columns, the source first. A header with other names must not pass for a pair."""
     pairs = [cells for _, cells in rows if len(cells) == 2]
     if 2 * len(pairs) < len(rows) or not pairs or _is_header(pairs, names):
-        raise no_header(path, names, [", ".join(cells) for _, cells in rows[:1]])
+        lack = no_header(path, names, [" | ".join(cells) for _, cells in rows[:1]])
+        raise UserError(f"{lack} Only two columns of sentences, split by tabs, can do without one.")
     for number, cells in rows:
         if len(cells) > 2:
             raise UserError(f"{path}, line {number}: {len(cells)} cells, in a table of two columns.")

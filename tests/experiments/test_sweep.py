@@ -55,7 +55,7 @@ def test_the_real_agent_drives_two_trials_and_the_server_gets_their_configs_and_
     sweep = Sweep(
         str(write(tmp_path / "grid.yaml", GRID)),
         "style",
-        [*toy_settings, "recipe=paper", "wandb.samples=0", f"run.dir={tmp_path / 'runs'}"],
+        [*toy_settings, "recipe=paper", f"run.dir={tmp_path / 'runs'}"],
     )
     mock = WandbMock()
     with serve(mock) as mock.address:
@@ -65,7 +65,6 @@ def test_the_real_agent_drives_two_trials_and_the_server_gets_their_configs_and_
             "WANDB_API_KEY": "0" * 40,
             "HOME": str(tmp_path),
             "PYTHONPATH": str(ROOT),
-            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
         }
 
         def wandb(*words):

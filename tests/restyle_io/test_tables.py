@@ -35,6 +35,7 @@ def test_a_scripts_tsv_keeps_its_quotes_and_its_rows(tmp_path):
 def test_a_cell_may_hold_the_lines_of_a_letter(tmp_path):
     letter = "Dear Kim,\n\nYes, it was 1,200.\nThanks, Lee"
     assert cells(tmp_path, "t.csv", f'a,b\nhi,"{letter}"\n') == [["hi", letter]]
+    assert cells(tmp_path, "t.csv", 'a,b\n"hi, u\nthere",Hello.\n') == [["hi, u\nthere", "Hello."]]
 
 
 @pytest.mark.parametrize("text", ["x;y, z\n;\nlone;\n", 'x,"y, z"\n\nlone\n', "x\ty, z\n\t\nlone"])
