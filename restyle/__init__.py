@@ -8,3 +8,12 @@ from restyle.api import evaluate, load, report, score, train
 from restyle_io.errors import UserError
 
 __all__ = ["UserError", "evaluate", "load", "report", "score", "train"]
+
+
+def __getattr__(name: str) -> type:
+    """`Glossary` brings the text layer with it, so it is imported when it is asked for."""
+    if name != "Glossary":
+        raise AttributeError(f"module 'restyle' has no attribute {name!r}")
+    from restyle_text.glossary import Glossary
+
+    return Glossary

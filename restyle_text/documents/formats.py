@@ -8,7 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from restyle_io.errors import UserError
-from restyle_io.lines import stream_text
+from restyle_io.lines import MAX_LINE_CHARS, stream_text
 from restyle_io.tables import suffix
 from restyle_text.documents.parts import Change, Part, Source, convert, field
 
@@ -58,7 +58,7 @@ class Document:
         blocks = stream_text(path, encoding)
         first, self._codec = next((block for block in blocks if block[0]), ("", "utf-8"))
         text = first.lstrip("\ufeff")
-        lines = _lines(chain([text], (block for block, _ in blocks)))
+        lines = _lines(self.name, chain([text], (block for block, _ in blocks)))
         parts = read(Source(self.name, lines, columns, translating))
         # A wrong column or format shows in the first part, before anyone has waited for a model to load.
         self._parts = chain([first.removesuffix(text), next(parts, "")], parts)
@@ -77,11 +77,14 @@ class Document:
                 ) from None
 
 
-def _lines(blocks: Iterator[str]) -> Iterator[str]:
+def _lines(name: str, blocks: Iterator[str]) -> Iterator[str]:
     """Lines with their ends, which may be LF, CRLF or CR."""
-    tail = ""
+    count, tail = 0, ""
     for block in blocks:
         *lines, tail = io.StringIO(tail + block, newline="").readlines() or [""]
+        count += len(lines)
+        if len(tail) > MAX_LINE_CHARS:
+            raise UserError(f"{name}, line {count + 1}: longer than {MAX_LINE_CHARS:,} characters.")
         yield from lines
     yield from filter(None, [tail])
 

@@ -6,7 +6,6 @@ from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 from restyle_text.documents.parts import Part, Passage, Source, field, line_end, margins
@@ -16,19 +15,18 @@ from restyle_text.documents.wrapping import unwrap, wrap
 _PARSER = (
     MarkdownIt("commonmark", {"maxNesting": 100})
     .enable("table")
-    .use(dollarmath_plugin)
     .use(footnote_plugin, move_to_end=False)
     .disable("inline")
 )
-_FRONT_MATTER = re.compile(
-    r"(---|\+\+\+)[ \t]*[\r\n]+(?=\S).*?[\r\n](?:\1|\.\.\.)[ \t]*(?=[\r\n]|\Z)", re.DOTALL
-)
+_FRONT_MATTER = r"\A(---|\+\+\+)[ \t]*\n+(?=\S).*?\n(?:\1|\.\.\.)[ \t]*$"
+_MATHS = r"^[ \t>]*+\$\$[^$`]*\$\$[ \t]*$"
+_HIDDEN = re.compile(f"{_FRONT_MATTER}|{_MATHS}", re.DOTALL | re.MULTILINE)
 _TASK = re.compile(r"\[[ xX]\][ \t]+")
 # What site generators add to Markdown, and a CommonMark parser takes for a paragraph's lines.
 _DIRECTIVE = re.compile(r"(?::::|!!!|\?\?\?\+? |\[!\w+\]|\[TOC\]|\{%|\{\{[<%]|\{:|\$\$)")
 _HARD_BREAK = re.compile(r"(?:  |\\|<br ?/?>[ \t]*)[\r\n]")
 _PIPE = re.compile(r"(?<!\\)\|")
-_SHORT_LINK = re.compile(r"(`+)[^`]{0,500}\1|(?<![\]\\])\[([^\[\]]+)\](?:\[\]|(?![(\[]))")
+_SHORT_LINK = re.compile(r"(`++)(?:[^`]{1,500}+\1)?|(?<![\]\\])\[([^\[\]]+)\](?:\[\]|(?![(\[]))")
 _FULL_LINK = re.compile(r"\[([^\[\]]+)\]\[([^\[\]]+)\]")
 _NARROWEST = 40  # lines shorter than this were not broken for their width
 
@@ -37,10 +35,9 @@ _Line = tuple[str, str, str]  # what stands before a line's prose, the prose, an
 
 def read(source: Source) -> Iterator[Part]:
     lines = list(source.lines)
-    front = _FRONT_MATTER.match("".join(lines))
-    skipped = len(re.findall(r"\r\n?|\n", front[0])) + 1 if front else 0
+    text = "\n".join(line.rstrip("\r\n") for line in lines)
     found: dict[str, dict] = {}
-    tokens = _PARSER.parse("\n" * skipped + "".join(lines[skipped:]), found)
+    tokens = _PARSER.parse(_HIDDEN.sub(lambda hidden: "\n" * hidden[0].count("\n"), text), found)
     done = 0
     for before, token in pairwise(tokens):
         if token.type != "inline" or not token.map or token.map[0] < done:
@@ -92,9 +89,10 @@ def _passage(number: int, lines: list[_Line], labels: Collection[str]) -> Passag
         return lines[0][0] + (line_end(lines[0][2]) + lines[1][0]).join(wrap(text, width)) + lines[-1][2]
 
     def shortened(link: re.Match[str]) -> str:
-        return f"[{link[1]}]" if link[1] == link[2] and link[0] not in prose else link[0]
+        return f"[{link[1]}]" if link[1] == link[2] and link.groups() not in full else link[0]
 
     prose = unwrap([text for _, text, _ in lines])
+    full = set(_FULL_LINK.findall(prose))
     raw = "".join(piece for line in lines for piece in line)
     return Passage(number, raw, [_SHORT_LINK.sub(with_label, prose) if labels else prose], write)
 

@@ -9,7 +9,7 @@ import polib
 from restyle_io.errors import UserError
 from restyle_text.documents.parts import Part, Passage, Source, line_end, prose_of, with_prose
 
-_STRING = re.compile(r'\s*(msgctxt|msgid|msgid_plural|msgstr(?:\[\d+\])?)?\s*"((?:[^"\\]|\\.)*)"\s*')
+_STRING = re.compile(r'\s*+(msgctxt|msgid|msgid_plural|msgstr(?:\[\d+\])?)?\s*"((?:[^"\\]|\\.)*)"\s*')
 
 
 @dataclass

@@ -10,7 +10,7 @@ _JOINT = regex.compile(rf"{_UNSPACED}{{2}}")
 # A line starts only with a letter, since a mark or a number there could open a list, a quotation or a
 # speaker's turn. Code, tags, placeholders and a link's address are never cut.
 _CUT = regex.compile(
-    r"(?:(`+)[^`]{0,500}\1|<[^<>]*>|\{[^{}]*\}|\]\([^()]*\))(*SKIP)(*FAIL)"
+    r"(?:(`++)(?:[^`]{1,500}+\1)?|<[^<>]*>|\{[^{}]*\}|\]\([^()]*\))(*SKIP)(*FAIL)"
     rf"|(?<=[^\s\\]) (?=\p{{L}})(?!(?<={_UNSPACED} ){_UNSPACED})"
     r"|(?<=[\p{Han}\p{Hiragana}\p{Katakana}，。！？、；：])(?=[\p{Han}\p{Katakana}])"
 )

@@ -241,7 +241,7 @@ def test_markdown_gives_the_model_its_prose_alone(through):
     text = (
         "+++\ntitle = 'no'\n+++\n# one\n\n- [x] two\n  lines\n\n> [!NOTE]\n> three\\\n> four\n\n"
         ":::tip\nfive\n:::\n\n"
-        "$$\nno\n$$\n\n我想\n去。\n\n[^1]: six\n\n[no]: /no\n\n<!-- no -->\n\n> a \\| b | c\n> --|--\n"
+        "$$\nno\n- no\n$$\n\n我想\n去。\n\n[^1]: six\n\n[no]: /no\n\n<!-- no -->\n\n> a \\| b | c\n> --|--\n"
     )
     assert texts_of(through, "a.md", text) == [
         *("one", "two lines", "three", "four", "five", "我想去。", "six", "a \\| b", "c")
