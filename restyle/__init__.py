@@ -4,10 +4,10 @@
 >>> restyle.load("formality").rewrite(["r u coming 2nite?"], to="formal")
 """
 
-from restyle.api import evaluate, load, report, score, train
+from restyle.api import evaluate, export, load, report, score, train
 from restyle_io.errors import UserError
 
-__all__ = ["UserError", "evaluate", "load", "report", "score", "train"]
+__all__ = ["UserError", "evaluate", "export", "load", "report", "score", "train"]
 
 
 def __getattr__(name: str) -> type:

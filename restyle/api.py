@@ -45,6 +45,13 @@ def load(model: str | Path, *overrides: str) -> Any:
     return Translator(model, overrides)
 
 
+def export(run: str | Path, file: str | Path) -> Path:
+    """Write a run's model as one small file, which `load` and every command take."""
+    from experiments.export import export
+
+    return export(run, file)
+
+
 def score(outputs: Sequence[str], *references: Sequence[str]) -> dict[str, Any]:
     """`bleu` (sacreBLEU) and `nltk_bleu` (the paper's) with their signatures, from lists of lines."""
     from scorers.bleu import bleu_scores

@@ -24,6 +24,15 @@ def _train(args: Namespace) -> None:
     api.train(args.experiment, *args.overrides)
 
 
+def _export_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a finished run")
+    parser.add_argument("file", metavar="FILE", help="the new file, such as mine.restyle")
+
+
+def _export(args: Namespace) -> None:
+    print(api.export(args.run, args.file))
+
+
 COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None], Callable[[Namespace], None]]] = {
     "train": ("train, test and write a run folder; run it again to resume", _train_arguments, _train),
     "rewrite": ("rewrite lines or a document in another style", rewrite.add_arguments, rewrite.run),
@@ -33,6 +42,7 @@ COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None], Callable[[Names
         translate.run,
     ),
     "serve": ("serve models over HTTP, with a page to try them on", serve.add_arguments, serve.run),
+    "export": ("write a run's model as one small file to share", _export_arguments, _export),
     "punctuate": (
         "punctuate lines of a translation run's source language",
         translate.punctuate_arguments,

@@ -14,6 +14,7 @@ from restyle_text.documents.parts import Part, Source, field
 
 FORMULA = tuple("=+-@")  # what a spreadsheet's formula may start with
 _LINES_TO_LOOK = 50
+_TABS_IN_CELLS = 50  # a TSV row with more has a stray quote, and is not read further
 
 
 class _Row(NamedTuple):
@@ -86,15 +87,15 @@ def _rows(name: str, number: int, lines: Iterator[str], delimiter: str, width: i
     again: deque[str] = deque()
     taken: list[str] = []
 
-    def feed() -> str | None:
-        line = again.popleft() if again else next(lines, None)
-        taken.extend([line] if line else [])
-        return line
+    def feed() -> Iterator[str]:
+        tabs = 0
+        while tabs < width + _TABS_IN_CELLS and (line := again.popleft() if again else next(lines, "")):
+            tabs += line.count("\t") * (delimiter == "\t")
+            taken.append(line)
+            yield line
 
     while True:
-        reader = csv.reader(
-            iter(feed, None), delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t"
-        )
+        reader = csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t")
         try:
             cells = next(reader, None)
             if cells is None:

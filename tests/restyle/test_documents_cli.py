@@ -66,3 +66,12 @@ def test_json_gives_each_text_of_a_document_with_its_line(run, scripted):
         "alternatives": [],
         "line": 4,
     }
+
+
+def test_an_exported_file_translates_as_its_run_does(run, translation_run, tmp_path):
+    main(["export", str(translation_run), str(file := tmp_path / "my model.restyle")])
+    from_file, from_run = (
+        run("translate", model, "a.txt", "机场在哪里？").out for model in (file, translation_run)
+    )
+    assert from_file == from_run
+    assert "airport" in from_file
