@@ -13,7 +13,7 @@ from pathlib import Path
 import restyle
 from restyle_io.lines import read_lines
 from restyle_io.messages import say
-from restyle_text.literals import holds, protected_spans
+from restyle_text.names import holds, protected_spans
 from restyle_text.sentences import split_sentences
 
 UNLABELED = Path("../shared/data/unlabeled")

@@ -12,9 +12,10 @@ from zipfile import BadZipFile
 import numpy as np
 
 from fst.config import Decoding
+from fst.surface.languages import Languages
 from fst.surface.spelling import Spelling
 from fst.surface.tokens import Tokenizer
-from fst.system import Languages, System, TextSystem
+from fst.system import System, TextSystem
 from fst.transducer import Transducer
 from restyle_io.errors import UserError
 from restyle_io.integrity import verify

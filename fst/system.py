@@ -1,11 +1,12 @@
 """A trained system: text in, text out."""
 
-import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, pairwise
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -13,19 +14,21 @@ from datamodules.iwslt.lattices import Lattice
 from fst.config import Decoding
 from fst.decode import Candidates, decode, likeliest_sentences
 from fst.search.compose import Source
-from fst.search.inputs import Inputs, from_lattices, from_lines
-from fst.surface.pieces import Ranking, joined
-from fst.surface.spelling import Spelling
-from fst.surface.tokens import Tokenizer, is_markup
+from fst.search.inputs import Inputs, from_lattices, from_tokens
+from fst.surface.languages import Languages
+from fst.surface.numerals import Numeral, numerals, replaced, says
+from fst.surface.pairs import PairedMarks, Request
+from fst.surface.pieces import Ranking, joined, pieces
 from fst.transducer import Transducer
-from restyle_text.arrays import UNK, Vocabulary
+from restyle_text.arrays import UNK
+from restyle_text.batching import batches
 from restyle_text.glossary import Glossary
 from restyle_text.ngram.model import NgramModel
+from restyle_text.prose import Prose, read_line
 
-Item = TypeVar("Item")
-# One bad link would change a year or a price, so a number is always written as it stands. A lone digit
-# is as often a word: "3月" is "March", and "4 u" is "for you".
-_NUMBER = re.compile(r"[0-9][0-9.,:/-]*[0-9]")
+Punctuate = Callable[[Sequence[Sequence[str]]], list[list[str]]]
+"""For each text's tokens, what to write after each."""
+
 _SECOND_TRY = 10
 
 
@@ -36,58 +39,106 @@ class Translation(NamedTuple):
 
 
 @dataclass
-class Languages:
-    """How a corpus's text becomes ids, and ids become text again."""
-
-    source_tokenizer: Tokenizer
-    target_tokenizer: Tokenizer
-    source_words: Vocabulary
-    target_words: Vocabulary
-    spelling: Spelling
-
-    def source(self, inputs: Inputs) -> Source:
-        known = self.target_words
-        # A word that the target side has never seen gets an id past the vocabulary's end.
-        passes_as = [known.ids.get(token, len(known) + index) for index, token in enumerate(inputs.tokens)]
-        numbers = [index for index, token in enumerate(inputs.tokens) if _NUMBER.fullmatch(token)]
-        reads_as = np.array(self.source_words.encode(inputs.tokens), int)
-        return Source(inputs.acceptors, reads_as, np.array(passes_as, int), inputs.are_lattices, numbers)
-
-    def writer(self, inputs: Inputs) -> Callable[[int, Sequence[int]], str]:
-        """From an input's number and the ids of a translation of it, to text."""
-        words = self.target_words.words + inputs.tokens
-
-        def write(number: int, ids: Sequence[int]) -> str:
-            return self.spelling.write([words[word] for word in ids], inputs.spaced[number])
-
-        return write
-
-
-@dataclass
 class TextSystem(ABC):
     """What every kind of system does around its decoder, whose settings are `decoding`."""
 
     languages: Languages
     lm: NgramModel
+    unknown: Counter[str] = field(default_factory=Counter, kw_only=True)
+    """The words of all the lines so far that the corpus does not have. They are copied."""
     batch_characters: ClassVar[int] = 40_000
 
     @abstractmethod
     def decode(self, source: Source, decoding: Any, nbest: int) -> Candidates: ...
 
-    def translate(self, inputs: Inputs, decoding: Any, nbest: int = 1) -> list[list[Translation]]:
-        """Up to `nbest` translations of each input, best first."""
-        source, write = self.languages.source(inputs), self.languages.writer(inputs)
-        rankings = self._never_silent(source, inputs, decoding, nbest)
-        tags = {word for word, token in zip(source.passes_as, inputs.tokens, strict=True) if is_markup(token)}
-        if tags and not source.is_lattice:
-            for ranking, copy in zip(rankings, source.copies.rows(), strict=True):
-                _keep_in_order(ranking, [word for word in copy if word in tags])
+    def translate_lines(
+        self,
+        lines: Iterable[str],
+        decoding: Any,
+        nbest: int = 1,
+        *,
+        glossary: Glossary | None = None,
+        punctuate: Punctuate | None = None,
+    ) -> Iterator[list[Translation]]:
+        """Up to `nbest` translations of each line, best first."""
+        languages = self.languages
+        translate = PairedMarks(partial(self._translate_prose, decoding, punctuate), languages.spelling)
+        for batch in batches(lines, lambda line: len(line) + 1, self.batch_characters):
+            plans = [read_line(line, glossary, languages.knows) for line in batch]
+            prose = [part for plan in plans for part in plan if isinstance(part, Prose)]
+            self.unknown.update(word for part in prose for word in languages.unknown(languages.tokens(part)))
+            found = iter(translate([Request(part, True) for part in prose], nbest))
+            for plan in plans:
+                rankings = [
+                    [(0.0, [languages.copied(part)])]
+                    if isinstance(part, str)
+                    else [(cost, [languages.write(words)]) for cost, words in next(found)]
+                    for part in plan
+                    if part
+                ]
+                best = joined(rankings, nbest) if rankings else [(0.0, [])]
+                yield [Translation(languages.joined(parts), 0 - cost) for cost, parts in best]
+
+    def translate_lattices(
+        self, lattices: Iterable[Lattice], decoding: Any, nbest: int = 1
+    ) -> Iterator[list[Translation]]:
+        def size(lattice: Lattice) -> int:
+            return 1 + sum(len(arc.word) + 1 for arc in lattice.arcs)
+
+        for batch in batches(lattices, size, self.batch_characters):
+            for ranking in self._words(
+                from_lattices(batch, self.languages.source_tokenizer), decoding, nbest
+            ):
+                yield [Translation(self.languages.write(words), -cost) for cost, words in ranking]
+
+    def best(self, lines: Iterable[str], decoding: Any) -> list[str]:
+        return [translations[0].text for translations in self.translate_lines(lines, decoding)]
+
+    def _translate_prose(
+        self, decoding: Any, punctuate: Punctuate | None, requests: Sequence[Request], nbest: int
+    ) -> list[Ranking[str]]:
+        languages = self.languages
+        texts = [languages.with_names_kept(languages.tokens(prose)) for prose, _ in requests]
+        if punctuate:
+            marks = punctuate(
+                [text * is_sentence for text, (_, is_sentence) in zip(texts, requests, strict=True)]
+            )
+            texts = [
+                list(filter(None, chain(*zip(text, its, strict=True)))) if any(its) else text
+                for text, its in zip(texts, marks, strict=True)
+            ]
+        split = [list(map(list, pieces(text, languages.source_tokenizer.by_sentence))) for text in texts]
+        rankings = iter(self._keeping_numerals(list(chain(*split)), decoding, nbest))
+        return [joined([next(rankings) for _ in sentences], nbest) for sentences in split]
+
+    def _keeping_numerals(self, sentences: list[list[str]], decoding: Any, nbest: int) -> list[Ranking[str]]:
+        """A numeral whose value the best translation lacks is written out for a second try."""
+        (source, target), tokenizer = self.languages.numerals, self.languages.source_tokenizer
+        rankings = self._words(from_tokens(sentences, tokenizer), decoding, nbest)
+        again: dict[int, list[str]] = {}
+
+        def lost(found: list[Numeral], words: list[str]) -> list[Numeral]:
+            return [numeral for numeral in found if not says(words, numeral, target)]
+
+        for row, (tokens, ranking) in enumerate(zip(sentences, rankings, strict=True)):
+            if found := numerals(tokens, source, target):
+                if lost(found, ranking[0][1]):
+                    again[row] = replaced(tokens, found, target)
+                rankings[row] = [entry for entry in ranking if not lost(found, entry[1])]
+        retried = self._words(from_tokens([*again.values()], tokenizer), decoding, nbest) if again else []
+        for row, ranking in zip(again, retried, strict=True):
+            rankings[row] = ranking
+        return rankings
+
+    def _words(self, inputs: Inputs, decoding: Any, nbest: int) -> list[Ranking[str]]:
+        spell = self.languages.speller(inputs)
+        rankings = self._never_silent(self.languages.source(inputs), inputs, decoding, nbest)
         return [
-            [Translation(write(number, ids), -cost) for cost, ids in joined(rankings[first:last], nbest)]
+            [(cost, spell(number, ids)) for cost, ids in joined(rankings[first:last], nbest)]
             for number, (first, last) in enumerate(pairwise(inputs.first_piece))
         ]
 
-    def _never_silent(self, source: Source, inputs: Inputs, decoding: Any, nbest: int) -> list[Ranking]:
+    def _never_silent(self, source: Source, inputs: Inputs, decoding: Any, nbest: int) -> list[Ranking[int]]:
         """Each piece's translations. Words are never answered with nothing, or with punctuation alone."""
         words = self.languages.target_words.words + inputs.tokens
 
@@ -96,41 +147,20 @@ class TextSystem(ABC):
 
         heard = likeliest_sentences(source.acceptors, 1).best(1).words if source.is_lattice else source.tokens
         copies = list(heard._replace(values=source.passes_as[heard.values]).rows())
-        rankings: list[Ranking] = [[] for _ in copies]
-        # Markup, links and numbers on their own are copied as they stand.
+        rankings: list[Ranking[int]] = [[] for _ in copies]
+        # Literals and numbers on their own are copied as they stand.
         is_word = (source.reads_as[heard.values] != UNK) & ~np.isin(heard.values, list(source.numbers))
         asked = np.unique(heard.owners[is_word | source.is_lattice]).tolist()
         for count in (nbest, nbest + _SECOND_TRY):
             # One line may hold a book, and a long n-best list takes room, so the pieces are batched again.
             enough = self.batch_characters // (1 + count // 50)
-            for batch in batches(asked, source.acceptors.lengths.item, enough):
+            for batch in batches(asked, lambda piece: source.acceptors.lengths.item(piece) + 1, enough):
                 owners, costs, rows = self.decode(source.select(np.array(batch)), decoding, count)
                 for owner, cost, ids in zip(owners.tolist(), costs.tolist(), rows.rows(), strict=True):
                     if len(rankings[piece := batch[owner]]) < nbest and weight(ids) >= weight(copies[piece]):
                         rankings[piece].append((cost, ids))
             asked = [piece for piece in asked if not rankings[piece]]
         return [ranking or [(-0.0, copy)] for ranking, copy in zip(rankings, copies, strict=True)]
-
-    def translate_lines(
-        self, lines: Iterable[str], decoding: Any, nbest: int = 1, *, glossary: Glossary | None = None
-    ) -> Iterator[list[Translation]]:
-        for batch in batches(lines, len, self.batch_characters):
-            found = self.translate(from_lines(batch, self.languages.source_tokenizer), decoding, nbest)
-            for line, translations in zip(batch, found, strict=True):
-                indent = line[: len(line) - len(line.lstrip(" \t"))]
-                yield [Translation(text and indent + text, score) for text, score in translations]
-
-    def translate_lattices(
-        self, lattices: Iterable[Lattice], decoding: Any, nbest: int = 1
-    ) -> Iterator[list[Translation]]:
-        def size(lattice: Lattice) -> int:
-            return sum(len(arc.word) + 1 for arc in lattice.arcs)
-
-        for batch in batches(lattices, size, self.batch_characters):
-            yield from self.translate(from_lattices(batch, self.languages.source_tokenizer), decoding, nbest)
-
-    def best(self, lines: Iterable[str], decoding: Any) -> list[str]:
-        return [translations[0].text for translations in self.translate_lines(lines, decoding)]
 
 
 @dataclass
@@ -142,24 +172,3 @@ class System(TextSystem):
 
     def decode(self, source: Source, decoding: Decoding, nbest: int) -> Candidates:
         return decode(source, self.transducers[decoding.permutes_source], self.lm, decoding, nbest)
-
-
-def _keep_in_order(ranking: Ranking, tags: list[int]) -> None:
-    """The models cannot tell one tag from another, so a closing tag could come before its opening one."""
-    for _, ids in ranking:
-        places = [place for place, word in enumerate(ids) if word in tags]
-        for place, tag in zip(places, tags, strict=False):
-            ids[place] = tag
-
-
-def batches(items: Iterable[Item], size: Callable[[Item], int], enough: int) -> Iterator[list[Item]]:
-    """Enough work for every core at a time, in memory that does not grow with the input."""
-    batch, total = [], 0
-    for item in items:
-        batch.append(item)
-        total += size(item) + 1
-        if total >= enough:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch

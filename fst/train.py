@@ -9,7 +9,8 @@ import numpy as np
 from fst import bilanguage, transducer
 from fst.config import ModelConfig
 from fst.lexicon import Lexicon
-from fst.system import Languages, System
+from fst.surface.languages import Languages
+from fst.system import System
 from restyle_text.arrays import MARKERS, Ragged
 from restyle_text.ngram.kneser_ney import estimate
 from restyle_text.ngram.model import NgramModel

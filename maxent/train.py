@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 from fst import bilanguage
 from fst.align import symmetrized
-from fst.system import Languages
+from fst.surface.languages import Languages
 from fst.train import Bitext, language_model, train_transducer
 from maxent.bag import BagModel, train_bag
 from maxent.config import STARTS, MaxentModelConfig

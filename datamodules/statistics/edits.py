@@ -1,25 +1,36 @@
 """The word-for-word edits that a corpus's pairs make: a rough rewriter that needs no model."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
+from restyle_text.literals import redact
+from restyle_text.words import spaced_words, words_of
+
 _SAMPLE = 3000  # pairs
 _MOST_WORDS = 3  # that one word may turn into
-_WORD = re.compile(r"\s*(?:\w+(?:['’]\w+)?|[^\w\s]+)")
+_LONGEST = 5000  # characters; no `data.max_tokens` lets a longer side through
 
 Edits = dict[str, Counter[str]]  # for each word: what became of it, and how often
 
 
-def spaced_words(text: str) -> list[str]:
-    """Words and runs of marks, each with the space before it."""
-    return _WORD.findall(f" {text}")
+def counted_pairs(sources: Sequence[str], targets: Sequence[str], most: int) -> list[tuple[str, str]]:
+    """An even sample of at most `most` pairs, without their literals or any that is too long to train on."""
+    pairs = list(zip(sources, targets, strict=True))[:: 1 + len(sources) // most]
+    return [(redact(old), redact(new)) for old, new in pairs if max(len(old), len(new)) <= _LONGEST]
+
+
+def vanishing(pairs: Sequence[tuple[str, str]]) -> tuple[Counter[str], Counter[str]]:
+    """How many sources have each word, and how many of their targets then lack it."""
+    seen, gone = Counter[str](), Counter[str]()
+    for source, target in pairs:
+        seen.update(words := words_of(source))
+        gone.update(words - words_of(target))
+    return seen, gone
 
 
 def learn_edits(sources: Sequence[str], targets: Sequence[str]) -> Edits:
-    step = 1 + len(sources) // _SAMPLE
-    pairs = list(zip(map(spaced_words, sources[::step]), map(spaced_words, targets[::step]), strict=True))
+    pairs = [(spaced_words(old), spaced_words(new)) for old, new in counted_pairs(sources, targets, _SAMPLE)]
     edits: Edits = {}
     for _ in range(2):  # the first round's edits anchor the second's alignments
         found: defaultdict[str, Counter[str]] = defaultdict(Counter)

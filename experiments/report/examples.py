@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from restyle_text.literals import holds, protected_spans
+from restyle_text.names import holds, protected_spans
 from scorers.tokens import words
 
 FLAGS = ("changed name or number", "repetition", "unchanged")

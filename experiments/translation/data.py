@@ -14,12 +14,14 @@ from experiments.translation.cache import Stages
 from experiments.translation.config import TranslationSettings
 from fst.align import Link, align, alignment_of, parse_pharaoh
 from fst.search.inputs import check_lengths
+from fst.surface.languages import Languages
 from fst.surface.spelling import Spelling
 from fst.surface.tokens import Tokenizer
-from fst.system import Languages
 from fst.train import Bitext
 from restyle_io.errors import UserError
 from restyle_text.arrays import Ragged, Vocabulary
+from restyle_text.literals import masked_secrets, redact
+from restyle_text.markup import FILLER
 from restyle_text.ngram.arpa import read_arpa
 from restyle_text.ngram.model import NgramModel
 
@@ -84,10 +86,11 @@ def prepare(config: TranslationSettings, corpus: Corpus) -> Prepared:
     source_lines, target_lines = train.source + added.source, train.target + added.target
     sources, targets = map(_tokenize, tokenizers, (source_lines, target_lines))
     lengths = np.array([list(map(len, side)) for side in (sources, targets)])
-    fits = (lengths.min(axis=0) > 0) & (lengths.max(axis=0) <= data.max_tokens)
+    sizes = np.array([list(map(len, side)) for side in (source_lines, target_lines)])
+    fits = (sizes.max(axis=0) <= _LONGEST_LINE) & (lengths.max(axis=0) <= data.max_tokens)
     overlong = [line for line, fit in zip(train.lines, fits, strict=False) if not fit]
     report_skipped(train.origin, overlong, f"pairs with a side over data.max_tokens={data.max_tokens}")
-    kept = np.flatnonzero(fits & (weights > 0))
+    kept = np.flatnonzero(fits & (lengths.min(axis=0) > 0) & (weights > 0))
     if not (kept < len(train)).any():
         raise UserError(f"No pair of {train.origin} is left to train on.")
     links = _given_links(config, corpus, tokenizers, kept) if data.alignments else None
@@ -99,8 +102,9 @@ def prepare(config: TranslationSettings, corpus: Corpus) -> Prepared:
         path = existing(config.model.lm, "model.lm")
         corpus.files[path] = "model.lm"
         lm, target_words = read_arpa(Reader(data.encoding).lines(path), path, target_words)
+    written = chain((target_lines[i] for i in kept), corpus.unlabeled[1])
     spelling = Spelling.fit(
-        map(tokenizers[1].spaced, chain((target_lines[i] for i in kept), corpus.unlabeled[1]))
+        tokenizers[1].spaced(redact(line)) for line in written if len(line) <= _LONGEST_LINE
     )
     languages = Languages(*tokenizers, Vocabulary(chain(*sources)), target_words, spelling)
     rows = np.array([-1] * len(train) + valid_rows)[kept]
@@ -111,8 +115,13 @@ def prepare(config: TranslationSettings, corpus: Corpus) -> Prepared:
 
 
 def _tokenize(tokenizer: Tokenizer, lines: Sequence[str]) -> Tokens:
-    """A line that is far too long gives no tokens. Interning keeps one copy of each word."""
-    return [list(map(sys.intern, tokenizer(line))) if len(line) <= _LONGEST_LINE else [] for line in lines]
+    """No model learns a literal, or a line that is far too long. Interning keeps one copy of each word."""
+    masked = (masked_secrets(line) if len(line) <= _LONGEST_LINE else "" for line in lines)
+    return [list(map(sys.intern, _public_tokens(tokenizer, line))) for line in masked]
+
+
+def _public_tokens(tokenizer: Tokenizer, masked: str) -> list[str]:
+    return tokenizer(masked.replace(FILLER, " "))
 
 
 def _valid_pairs(config: TranslationSettings, corpus: Corpus) -> tuple[Pairs, list[int]]:
@@ -135,7 +144,7 @@ def _given_links(
     links = []
     for index in kept:
         source, target = (
-            [len(tokenizer(word)) for word in side[index].split()]
+            [len(_public_tokens(tokenizer, word)) for word in masked_secrets(side[index]).split()]
             for tokenizer, side in zip(tokenizers, (corpus.train.source, corpus.train.target), strict=True)
         )
         line, place = lines[index]

@@ -8,10 +8,11 @@ from typing import Any
 from datamodules.iwslt.lattices import Lattice
 from experiments.translation.config import TranslationSettings
 from fst import store
-from fst.system import TextSystem, Translation, batches
+from fst.system import TextSystem, Translation
 from maxent import system as maxent
 from maxent.punctuation.model import PunctuationModel
 from maxent.punctuation.punctuator import Punctuator
+from restyle_text.glossary import Glossary
 
 PUNCTUATION_FILE = "punctuation.npz"
 
@@ -36,11 +37,14 @@ class Pipeline:
             punctuator = Punctuator(model, languages.source_tokenizer, languages.source_words)
         return cls(system, decoding, punctuator, config.decode.punctuate)
 
-    def translate_lines(self, lines: Iterable[str], nbest: int = 1) -> Iterator[list[Translation]]:
-        for batch in batches(lines, len, self.system.batch_characters):
-            if self.punctuates and self.punctuator and self.punctuator.model.is_expected:
-                batch = self.punctuator.punctuate(batch)
-            yield from self.system.translate_lines(batch, self.decoding, nbest)
+    def translate_lines(
+        self, lines: Iterable[str], nbest: int = 1, glossary: Glossary | None = None
+    ) -> Iterator[list[Translation]]:
+        expected = self.punctuates and self.punctuator and self.punctuator.model.is_expected
+        punctuate = self.punctuator.marks if self.punctuator and expected else None
+        return self.system.translate_lines(
+            lines, self.decoding, nbest, glossary=glossary, punctuate=punctuate
+        )
 
     def translate_lattices(self, lattices: Iterable[Lattice], nbest: int = 1) -> Iterator[list[Translation]]:
         if self.punctuates and self.punctuator and self.punctuator.model.is_expected:

@@ -38,11 +38,13 @@ def check_lengths(lines: Iterable[str], origin: object, first_line: int = 1) -> 
 
 
 def from_lines(lines: Iterable[str], tokenizer: Tokenizer) -> Inputs:
-    spaced = [tokenizer.guarded(line) for line in lines]
+    return from_tokens([tokenizer.guarded(line) for line in lines], tokenizer)
+
+
+def from_tokens(spaced: list[list[str]], tokenizer: Tokenizer) -> Inputs:
     split = [list(pieces(tokens, tokenizer.by_sentence)) for tokens in spaced]
     numbers: dict[str, int] = {}
     sentences = Ragged.of([numbers.setdefault(token, len(numbers)) for token in row] for row in chain(*split))
-    # Spellings of one word must share its id, or a tag that comes twice would not be known as the same.
     folded: dict[str, int] = {}
     ids = np.array([folded.setdefault(fold(token), len(folded)) for token in numbers], np.int32)
     acceptors = bags(Ragged(ids[sentences.values], sentences.offsets))

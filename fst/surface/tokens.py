@@ -4,25 +4,21 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
 
 import opencc
 import regex
 
 from restyle_text.literals import literal_spans
-from restyle_text.sentences import FULL_STOP
+from restyle_text.sentences import sentence_ends
+from restyle_text.words import UNSPACED
 
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _LETTER = r"[\p{L}\p{N}\p{M}_]"
 _ADDRESS = r"(?:https?://|www\.|[a-zA-Z0-9._+-]{1,64}@(?=[a-zA-Z0-9-]+\.))[!-~]*[a-zA-Z0-9/]"
-_SYMBOL = r"(?!\p{GCB=Prepend})\X|\S"  # a character with its marks; a prefix would take in a space
+# A character with its marks. `\X` would take quadratic time over a run of flags.
+_SYMBOL = r"\p{RI}{2}|\S(?:[\p{GCB=Extend}\p{GCB=SpacingMark}]|\u200d\p{Extended_Pictographic}?)*+"
 _VERBATIM = "\0"  # opens a token that is copied exactly; on its own it is an ordinary symbol
-# These scripts write no space around a link or a handle, so they must not be taken for a part of one.
-_NOT_IN_A_LITERAL = regex.compile(rf"{UNSPACED}|[\u3000-\u303f\uff00-\uffef]")
-_AMOUNTS = regex.compile(r"(?:[$€£¥₹]|(?<![\w)%-])[-+−])\d+(?:[.,:/-]\d+)*%?|(?<![\w.,-])\d+(?:[.,]\d+)*%")
-_MAY_HOLD_A_LITERAL = regex.compile(r"[0-9`<@#_/]|\.[a-zA-Z]")
-_CLOSERS = "[\"'”’)\\]」』）]*"
-SENTENCE_END = regex.compile(rf"(?:{FULL_STOP}|[!?]){_CLOSERS}(?=\s+[^\s.!?])|[。！？।]+{_CLOSERS}")
+_SCRIPTS = ("", "s2t", "s2tw", "s2hk")
+_UNSPACED_RUN = regex.compile(f"{UNSPACED}+")
 _HAN = regex.compile(r"\p{Han}+")
 # Full-width ASCII and the typographic apostrophe are spellings of the plain characters.
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("’"): ord("'")}
@@ -38,23 +34,25 @@ class Tokenizer:
     """Traditional Chinese is read as simplified."""
     by_sentence: bool = False
     """The corpus has one sentence a line, so its models are best given one at a time."""
+    script: str = ""
+    """OpenCC's name for the way from simplified Chinese to the corpus's own script."""
 
     @classmethod
     def fit(cls, lines: Sequence[str]) -> "Tokenizer":
         """Chinese is always split into characters; Japanese or Thai only where nobody has segmented it."""
         text = " ".join(sample := lines[:: max(1, len(lines) // 1000)])
-        several = sum(any(end.end() < len(line) for end in SENTENCE_END.finditer(line)) for line in sample)
+        several = sum(any(end < len(line) for end in sentence_ends(line)) for line in sample)
         letters, han = len(regex.findall(r"\p{L}", text)), len(regex.findall(r"\p{Han}", text))
         chinese = han > 0.3 * letters and len(regex.findall(r"\p{Hiragana}", text)) < 0.1 * han
-        runs = regex.findall(UNSPACED + "+", text)
-        segmented = 0 < sum(map(len, runs)) < 4 * len(runs)
-        return cls(
-            characters=chinese or not segmented, simplify=chinese, by_sentence=several < 0.1 * len(sample)
-        )
+        script = _script_of(sample) if chinese else ""
+        return cls(chinese or not is_segmented(text), chinese, several < 0.1 * len(sample), script)
 
     def normalize(self, line: str) -> str:
         line = unicodedata.normalize("NFC", line)
-        return _HAN.sub(lambda run: _simplifier().convert(run[0]), line) if self.simplify else line
+        return _HAN.sub(lambda run: _converter("t2s").convert(run[0]), line) if self.simplify else line
+
+    def in_own_script(self, line: str) -> str:
+        return _HAN.sub(lambda run: _converter(self.script).convert(run[0]), line) if self.script else line
 
     def spaced(self, line: str) -> list[str]:
         """The tokens as written, each with the white space that comes before it."""
@@ -62,39 +60,46 @@ class Tokenizer:
 
     def guarded(self, line: str) -> list[str]:
         """`spaced`, but a link, a tag, a code span or an amount is one token, which no model knows."""
-        tokens: list[str] = []
-        done = 0
-        for start, end in [*_literals(line), (len(line), len(line))]:
-            between = line[done:start]
-            plain_tokens = self.spaced(between)
-            if tokens and plain_tokens and between[0].isspace():
-                plain_tokens[0] = f" {plain_tokens[0]}"
-            tokens += plain_tokens
-            tokens += [" " * between[-1:].isspace() + _VERBATIM + line[start:end]] * (start < end)
-            done = end
+        spans = [span for span in literal_spans(line) if span.kind not in ("open", "close") or span.text[1:]]
+        edges = [0, *(edge for span in spans for edge in (span.start, span.end)), len(line)]
+        between = [line[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+        return self.around(between, [span.text for span in spans])
+
+    def around(self, texts: Sequence[str], literals: Sequence[str]) -> list[str]:
+        """The tokens of the texts, with one of the literals between each two."""
+        tokens = self.spaced(texts[0])
+        for before, literal, text in zip(texts, literals, texts[1:], strict=False):
+            following = self.spaced(text)
+            following[:1] = [" " * text[0].isspace() + token for token in following[:1]]
+            tokens += [" " * before[-1:].isspace() + verbatim(literal), *following]
         return tokens
 
     def __call__(self, line: str) -> list[str]:
         return [fold(token) for token in self.spaced(line)]
 
 
-def _literals(line: str) -> list[tuple[int, int]]:
-    if not _MAY_HOLD_A_LITERAL.search(line):
-        return []
-    masked = _NOT_IN_A_LITERAL.sub(" ", line)
-    spans = [found.span() for found in literal_spans(masked)]
-    edges = [0, *chain(*spans), len(line)]
-    for start, end in zip(edges[::2], edges[1::2], strict=True):
-        spans += [found.span() for found in _AMOUNTS.finditer(masked, start, end)]
-    return sorted(spans)
+def is_segmented(text: str) -> bool:
+    runs = _UNSPACED_RUN.findall(text)
+    return 0 < sum(map(len, runs)) < 4 * len(runs)
+
+
+def _script_of(lines: Sequence[str]) -> str:
+    """The one that gives most of these lines back from their simplified form."""
+    short = [line[:200] for line in lines]
+    simplified = list(map(Tokenizer(simplify=True).normalize, short))
+
+    def restored(script: str) -> int:
+        return sum(map(str.__eq__, short, map(Tokenizer(script=script).in_own_script, simplified)))
+
+    return max(_SCRIPTS, key=restored)
+
+
+def verbatim(text: str) -> str:
+    return _VERBATIM + text
 
 
 def is_verbatim(token: str) -> bool:
     return token.lstrip().startswith(_VERBATIM) and len(token.strip()) > 1
-
-
-def is_markup(token: str) -> bool:
-    return token.lstrip().startswith(f"{_VERBATIM}<")
 
 
 def plain(token: str) -> str:
@@ -115,5 +120,5 @@ def _pattern(characters: bool) -> regex.Pattern[str]:
 
 
 @cache
-def _simplifier() -> opencc.OpenCC:
-    return opencc.OpenCC("t2s")
+def _converter(name: str) -> opencc.OpenCC:
+    return opencc.OpenCC(name)

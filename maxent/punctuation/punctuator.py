@@ -26,7 +26,7 @@ class Punctuator:
         spaced = [[] if is_punctuation(fold(line[-1:])) else self.tokenizer.guarded(line) for line in lines]
         return [
             self._insert(line, marks) if any(marks) else line
-            for line, marks in zip(lines, self._marks(spaced), strict=True)
+            for line, marks in zip(lines, self.marks(spaced), strict=True)
         ]
 
     def punctuate_lattice(self, lattice: Lattice) -> Lattice:
@@ -44,7 +44,7 @@ class Punctuator:
             return lattice
         path = best_path(lattice)
         words = [self.tokenizer.guarded(arc.word) for arc in path]
-        [marks] = self._marks([[token for tokens in words for token in tokens]])
+        [marks] = self.marks([[token for tokens in words for token in tokens]])
         ends = accumulate(map(len, words))
         after = {
             arc.end: marks[end - 1] for arc, tokens, end in zip(path, words, ends, strict=True) if tokens
@@ -70,7 +70,7 @@ class Punctuator:
                     scores[f"{name}/{measure}"] = float(100 * right / total)
         return scores
 
-    def _marks(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+    def marks(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
         """What to write after each spaced token. Any punctuation, or no known word, rules a sentence out."""
         marks = [[""] * len(tokens) for tokens in sentences]
         folded = [list(map(fold, row)) for row in sentences]

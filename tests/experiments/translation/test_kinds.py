@@ -147,7 +147,7 @@ def test_markup_keeps_its_order_and_a_line_its_indentation(run):
     outer, inner, blank, bare = restyle.load(run).translate(
         [f"\t <p>{BEEF[0]}</p>", "我<i>星期一</i>想去<b>市场</b>。", " ", "<br> 12 www.a.org/B"]
     )
-    assert outer == f"\t <p>{BEEF[1]}</p>" and blank == "" and bare == "<br> 12 www.a.org/B"
+    assert outer == f"\t <p>{BEEF[1]}</p>" and blank == " " and bare == "<br> 12 www.a.org/B"
     assert inner.index("<i>") < inner.index("</i>") < inner.index("<b>") < inner.index("</b>")
 
 

@@ -167,8 +167,10 @@ def test_a_users_links_and_weights_decide_the_model(tmp_path):
 
 
 def test_a_long_number_passes_through_even_if_training_changed_it(tmp_path):
-    run = train_on(tmp_path, {"train.f": ["1990", "4"], "train.e": ["born", "for"]}, "decode.reorder=none")
-    assert restyle.load(run).translate(["1990", "4"]) == ["1990", "for"]
+    run = train_on(
+        tmp_path, {"train.f": ["1990", "4", "u"], "train.e": ["born", "for", "you"]}, "decode.reorder=none"
+    )
+    assert restyle.load(run).translate(["1990 u", "4 u"]) == ["1990 you", "for you"]
 
 
 def test_a_known_number_is_read_only_by_the_tuples_that_write_it(tmp_path):

@@ -5,9 +5,10 @@ import pytest
 from datamodules.iwslt.lattices import Arc, Lattice
 from fst.config import Decoding
 from fst.search.inputs import from_lattices, from_lines
+from fst.surface.languages import Languages
 from fst.surface.spelling import Spelling
 from fst.surface.tokens import Tokenizer
-from fst.system import Languages, System
+from fst.system import System
 from restyle_text.arrays import Vocabulary
 from tests.fst.toy import cheapest, random_lm, random_transducer
 

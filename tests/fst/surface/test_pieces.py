@@ -11,15 +11,8 @@ def split(line):
     return ["".join(map(plain, piece)) for piece in pieces(Tokenizer(characters=True).guarded(line))]
 
 
-def test_a_line_is_cut_after_sentences_and_around_its_outer_markup():
-    assert split("Mr. Li paid 3.50. Why? <i>“好！”好<b>吗</b>。</i>") == [
-        "Mr.Lipaid3.50.",
-        "Why?",
-        "<i>",
-        "“好!”",
-        "好<b>吗</b>。",
-        "</i>",
-    ]
+def test_a_line_is_cut_after_sentences():
+    assert split("Mr. Li paid 3.50. Why? “好！”好吗。") == ["Mr.Lipaid3.50.", "Why?", "“好!”", "好吗。"]
 
 
 def test_any_line_is_covered_by_short_pieces():

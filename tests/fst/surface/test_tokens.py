@@ -67,7 +67,9 @@ def test_case_follows_the_word_not_its_old_place():
 def test_words_that_pass_through_keep_their_case_and_spacing():
     tokenizer, spelling = spelling_of(ENGLISH)
     source = "iPhone C++ <eps> McCoy"
-    assert spelling.write([*tokenizer(source), "."], tokenizer.spaced(source)) == f"{source}."
+    assert (
+        spelling.write(spelling.passed([*tokenizer(source), "."], tokenizer.spaced(source))) == f"{source}."
+    )
 
 
 def test_what_is_not_language_is_one_token_even_between_chinese_characters():
@@ -92,3 +94,16 @@ def test_guarding_loses_nothing_and_splits_ordinary_text_as_training_does():
         tokens = tokenizer.guarded(line)
         assert "".join("".join(map(plain, tokens)).split()) == "".join(line.split())
         assert any(map(is_verbatim, tokens)) or tokens == tokenizer.spaced(line)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ['"He is here," I said.', "I know he is."],
+        ["¿Quieres té?", "Sé que quieres."],
+        ["İnsanlar kızdı.", "O insanlar."],
+    ],
+)
+def test_a_sentence_opens_with_its_languages_capital_even_after_a_mark(lines):
+    tokenizer, spelling = spelling_of(lines)
+    assert spelling.write(tokenizer(lines[0].replace("İ", "i"))) == lines[0]

@@ -1,0 +1,166 @@
+"""Numerals keep their value. A model reads 六十七 a character at a time, and may make "seventeen" of it."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import accumulate, groupby
+from math import prod
+from typing import Literal, NamedTuple
+
+import regex
+
+from fst.surface.tokens import fold, is_verbatim, verbatim
+
+Language = Literal["english", "han", "other"]
+
+_DIGIT, _SCALES = "[一二两三四五六七八九]", {"百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
+_FIGURE = "[0-9零〇一二两三四五六七八九十百千万亿]"
+# Not an estimate such as 十几, a fraction, or the name of a month or a day.
+_NUMERAL = regex.compile(
+    rf"""(?<!{_FIGURE}|[几数周]|\d[.,:]|星期|礼拜|(?<!百)分之)(?P<percent>百分之)?(?P<ordinal>第)?
+    (?P<figures>(?![百千万亿零]){_FIGURE}++(?:(?<=\d)(?:[.,]\d++)++[百千万亿]*+|点[零一二三四五六七八九]++[万亿]++)?+)
+    (?(ordinal)[名位个]?)(?![几月字]|分之)""",
+    regex.VERBOSE,
+)
+_COUNTED = regex.compile("[个岁年天次本块元点位件张名]|小时|分钟")
+_SIMPLIFIED = str.maketrans("萬億兩", "万亿两")
+_SMALL = [
+    "zero",
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+]
+_SMALL += [f"{stem}teen" for stem in ("thir", "four", "fif", "six", "seven", "eigh", "nine")]
+_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+_LARGE = {"trillion": 10**12, "billion": 10**9, "million": 10**6, "thousand": 1000, "hundred": 100}
+_ORDINALS = [
+    "zeroth",
+    "first",
+    "second",
+    "third",
+    "fourth",
+    "fifth",
+    "sixth",
+    "seventh",
+    "eighth",
+    "ninth",
+    "tenth",
+]
+_NUMBER_WORDS = {*_SMALL, *_TENS, *_LARGE, *_ORDINALS}
+_TWO = {"both", "twice", "couple", "pair", "another", "next"}
+
+
+class Numeral(NamedTuple):
+    first: int
+    last: int
+    """Its tokens are `[first:last]`."""
+    value: Decimal
+    ordinal: bool = False
+    unit: str = ""
+
+
+def numerals(tokens: Sequence[str], source: Language, target: Language) -> list[Numeral]:
+    """Those that a translation can get wrong, and can be checked for. Plain figures are always copied."""
+    if source == target or source == "other":
+        return []
+    words = ["\0" if is_verbatim(token) else fold(token) for token in tokens]
+    return list(_scaled(words) if source == "english" else _chinese(words, target))
+
+
+def _scaled(words: Sequence[str]) -> Iterator[Numeral]:
+    for index, (figures, scale) in enumerate(zip(words, words[1:], strict=False)):
+        if scale in _LARGE and regex.fullmatch(r"[0-9,]{1,9}(?:\.[0-9]{1,9})?", figures.lstrip(",")):
+            yield Numeral(index, index + 2, Decimal(figures.replace(",", "")) * _LARGE[scale])
+
+
+def _chinese(words: Sequence[str], target: Language) -> Iterator[Numeral]:
+    text = "".join(words).translate(_SIMPLIFIED)
+    tokens = {place: index for index, place in enumerate(accumulate(map(len, words), initial=0))}
+    for found in _NUMERAL.finditer(text):
+        figures, after = found["figures"], text[found.end() : found.end() + 2]
+        # A lone figure is often part of a word, and only English number words can be recognised.
+        counts = found["ordinal"] or figures.isascii() or _COUNTED.match(after)
+        is_lone = len(figures) == 1 and counts and target == "english" and figures not in "1一"
+        is_compound = 1 < len(figures) < 32 and not figures.isascii()
+        first, last = tokens.get(found.start()), tokens.get(found.end())
+        value = _value(figures, after) if is_lone or is_compound or found["percent"] else None
+        if first is not None and last is not None and value is not None:
+            yield Numeral(first, last, value, bool(found["ordinal"]), "%" * bool(found["percent"]))
+
+
+def _value(figures: str, after: str) -> Decimal | None:
+    number, scales = figures.replace(",", ""), ""
+    if "点" in number or number.rstrip("百千万亿").isascii():
+        number, scales = regex.fullmatch("(.*?)([百千万亿]*)", number).groups()
+    elif regex.search(f"{_DIGIT}{{2}}", number) and not (len(number) == 4 and after.startswith("年")):
+        return None  # 七八十 is seventy or eighty
+    try:
+        return Decimal(number if number.isascii() else str(_read(number))) * prod(map(_SCALES.get, scales))
+    except (ValueError, ArithmeticError):
+        return None
+
+
+def _read(number: str) -> float:
+    if len(number) == 1:
+        return "〇一二三四五六七八九十".index(number.replace("两", "二"))
+    import cn2an  # it takes a tenth of a second
+
+    return cn2an.cn2an(number, "smart")
+
+
+def says(words: Sequence[str], numeral: Numeral, target: Language) -> bool:
+    """Whether these words of a translation hold the numeral's value, in figures or in English."""
+    parts = [part for word in words for part in regex.split("[-:]", word) if part != "and"]
+    runs = groupby(parts, lambda part: part in _NUMBER_WORDS or part[:1].isdigit())
+    said = {" ".join(run).removeprefix("one ") for is_number, run in runs if is_number}
+    value = numeral.value
+    ways = {written(numeral._replace(ordinal=False, unit=""), target), _figures(value), _figures(value, ",")}
+    if value == int(value) and target == "english":
+        ways |= {_spelt(int(value)).removeprefix("one "), _ordinal(int(value)), _ordinal(int(value), False)}
+    return bool(ways & said) or (value == 2 and not numeral.ordinal and not _TWO.isdisjoint(parts))
+
+
+def written(numeral: Numeral, target: Language) -> str:
+    value, large = numeral.value, {"english": _LARGE, "han": {"亿": 10**8, "万": 10**4}, "other": {}}[target]
+    if target == "english" and value == int(value) and not numeral.unit and (numeral.ordinal or value < 10):
+        return _ordinal(int(value)) if numeral.ordinal else _SMALL[int(value)]
+    for name, scale in large.items():
+        if 1000 < scale <= value and not value % (scale // 1000):
+            return f"{_figures(value / scale)}{' ' * name.isascii()}{name}"
+    return _figures(value, "," * (target == "english" and value >= 10_000)) + numeral.unit
+
+
+def replaced(tokens: Sequence[str], found: Sequence[Numeral], target: Language) -> list[str]:
+    """The tokens with each of these numerals as the target writes it, which then passes through."""
+    result = list(tokens)
+    for numeral in reversed(found):
+        text = written(numeral, target)
+        is_word = text.isascii() and text.replace(",", "").isalnum() and len(text) > 1
+        result[numeral.first : numeral.last] = [f" {text if is_word else verbatim(text)}"]
+    return result
+
+
+def _figures(value: Decimal, grouping: str = "") -> str:
+    return format(value.normalize(), f"{grouping}f")
+
+
+def _ordinal(value: int, spelt: bool = True) -> str:
+    if spelt and value < len(_ORDINALS):
+        return _ORDINALS[value]
+    return f"{value}{'th' if 10 < value % 100 < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(value % 10, 'th')}"
+
+
+def _spelt(value: int) -> str:
+    if value < 20:
+        return _SMALL[value]
+    name, scale = next(((name, scale) for name, scale in _LARGE.items() if scale <= value), ("", 10))
+    head = f"{_spelt(value // scale)} {name}" if name else _TENS[value // 10 - 2]
+    return f"{head} {_spelt(value % scale)}" if value % scale else head
