@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
 from mdit_py_plugins.footnote import footnote_plugin
 
-from restyle_text.documents.parts import Part, Passage, Source, field, line_end, margins
+from restyle_text.documents.parts import Part, Passage, Source, line_end, margins
 from restyle_text.documents.wrapping import unwrap, wrap
 
 # Only the blocks are parsed: the text layer carries what is inline.
@@ -51,7 +51,9 @@ def read(source: Source) -> Iterator[Part]:
             contents = token.content.split("\n")
             done = start + len(contents)
             located = list(map(_locate, lines[start:done], contents))
-            yield from _paragraph(start + 1, located, found.get("references", {}))
+            yield from _paragraph(
+                start + 1, located, found.get("references", {}), before.type == "heading_open"
+            )
     yield "".join(lines[done:])
 
 
@@ -64,7 +66,7 @@ def _locate(line: str, content: str) -> _Line:
     return line[:start], text, line[start + len(text) :]
 
 
-def _paragraph(number: int, lines: list[_Line], labels: Collection[str]) -> Iterator[Part]:
+def _paragraph(number: int, lines: list[_Line], labels: Collection[str], is_heading: bool) -> Iterator[Part]:
     """One text, but for hard breaks and directives."""
     start = 0
     for end, (before, text, after) in enumerate(lines, 1):
@@ -72,7 +74,7 @@ def _paragraph(number: int, lines: list[_Line], labels: Collection[str]) -> Iter
             yield before
             start = end
         elif end == len(lines) or not lines[end][1] or _HARD_BREAK.search(text + after):
-            yield _passage(number + start, lines[start:end], labels)
+            yield _passage(number + start, lines[start:end], labels)._replace(is_label=is_heading)
             start = end
 
 
@@ -118,5 +120,5 @@ def _row(number: int, line: str, first: str) -> Iterator[Part]:
             cell = cell[start:]
         before, text, after = margins(cell)
         yield "|" * bool(place) + before
-        yield field(number, text, text, lambda new: _PIPE.sub(r"\\|", new))
+        yield text and Passage(number, text, [text], lambda new: _PIPE.sub(r"\\|", new[0]), is_label=True)
         yield after

@@ -27,6 +27,8 @@ class Passage(NamedTuple):
     """The prose, without line breaks or the format's escapes."""
     write: Callable[[list[str]], str]
     """From other texts to what stands in the place of `raw`."""
+    is_label: bool = False
+    """A heading or a button's text, which gains no full stop."""
 
 
 Part = str | Passage
@@ -49,7 +51,15 @@ def _written(passage: Passage, outputs: Iterator[str]) -> str:
         output.strip() or text
         for text, output in zip(passage.texts, islice(outputs, len(passage.texts)), strict=True)
     ]
+    if passage.is_label:
+        texts = list(map(_without_new_stop, passage.texts, texts))
     return passage.raw if texts == passage.texts else passage.write(texts)
+
+
+def _without_new_stop(old: str, new: str) -> str:
+    """Where there are other stops, the last ends a second sentence or an abbreviation."""
+    is_new = new[-1] in ".。" and new.count(new[-1]) == 1 < len(new) and old[-1] not in ".。!！?？…"
+    return new[:-1] if is_new else new
 
 
 def _batches(parts: Iterable[Part]) -> Iterator[list[Part]]:

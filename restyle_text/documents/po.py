@@ -92,5 +92,9 @@ def _entry(originals: list[_Field], messages: list[_Field], translating: bool) -
         )
 
     return Passage(
-        messages[0].line, raw, [text for _, field in shown for text in prose_of(field.value)], write
+        messages[0].line,
+        raw,
+        [text for _, field in shown for text in prose_of(field.value)],
+        write,
+        is_label=True,
     )

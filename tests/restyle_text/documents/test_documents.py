@@ -280,3 +280,9 @@ def test_a_translator_fills_only_empty_messages_with_their_plurals(through):
     plural = 'msgid "c\\n"\nmsgid_plural "cs\\n"\nmsgstr[0] "{}"\nmsgstr[1] "{}"'
     old, new = ("\n\n".join([*entries, plural.format(*forms)]) for forms in (("", ""), ("C\\n", "CS\\n")))
     assert through("a.po", old, str.upper, translating=True) == new
+
+
+def test_a_heading_a_cell_and_a_message_gain_no_full_stop(through):
+    model = {"a": "A.", "b.": "B.", "us": "U.S."}.__getitem__
+    assert through("a.md", "# a\n\na\n\na|b.|us\n-|-|-", model) == "# A\n\nA.\n\nA|B.|U.S.\n-|-|-"
+    assert through("a.po", 'msgid "a"\nmsgstr ""', model, translating=True) == 'msgid "a"\nmsgstr "A"'
