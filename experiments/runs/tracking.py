@@ -80,7 +80,7 @@ def track(config: Experiment, folder: RunFolder, public: bool = False) -> Iterat
             resume="allow" if resumed and mode == "online" else None,
             allow_val_change=True,
             save_code=False,  # its patch of uncommitted changes could hold a corpus
-            dir=folder.path,
+            dir=folder.path.absolute(),  # its service keeps the working folder that it started in
             config=flat_config(config),
             mode=mode,
             # Captured console output would carry sentences past `wandb.samples`, and W&B's links would

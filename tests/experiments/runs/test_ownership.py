@@ -12,8 +12,11 @@ import wandb
 import restyle
 from datamodules.readers.translation import SAMPLE
 from experiments.export import export
+from experiments.loading import load_config
 from experiments.runs.folder import RunFolder
+from experiments.runs.tracking import track
 from experiments.sweep import Sweep
+from experiments.translation.run import TranslationRun
 from restyle import UserError
 from restyle_io.lines import read_lines
 from tests.toy import TINY, toy_pairs, write, write_sentiment
@@ -166,19 +169,21 @@ def test_only_public_sentences_go_to_wandb_unasked(run, words, sent, monkeypatch
     logged = {}
     monkeypatch.setattr("experiments.runs.tracking.Tracker.log", lambda _, values: logged.update(values))
     write(Path("own.txt"), ["Mine."])
-    restyle.train("fst", *QUICK, *words, "wandb.mode=disabled")
+    training = TranslationRun(config := load_config("fst", [*QUICK, *words, "wandb.mode=disabled"]))
+    with track(config, RunFolder(run), training.has_only_public_text(training.read())) as tracker:
+        tracker.log_samples("samples", {"input": INFORMAL})
     assert sum(len(value.data) for value in logged.values() if isinstance(value, wandb.Table)) == sent
 
 
 def test_wandb_keeps_nothing_outside_the_run_and_a_resumed_run_keeps_its_id(run, monkeypatch):
     monkeypatch.setenv("WANDB_DATA_DIR", home := str(Path("home").absolute()))
     for _ in range(2):
-        restyle.train("fst", *QUICK, "data.root=secret-corpus", "wandb.samples=3")
-        Path("runs/fst/metrics.json").unlink()
+        with track(load_config("fst", ["wandb.samples=3"]), RunFolder(run)) as tracker:
+            tracker.log_samples("samples", {"input": INFORMAL})
+    assert list(run.glob("wandb/artifacts/staging/*"))
     assert not Path(home).exists() and os.environ["WANDB_DATA_DIR"] == home
-    assert (
-        len(names := [path.name for path in Path("runs/fst").glob("wandb/*/*.wandb")]) == 2 > len(set(names))
-    )
+    names = [path.name for path in run.glob("wandb/offline-run-*/*.wandb")]
+    assert len(names) == 2 and names[0] == names[1]
 
 
 def test_an_exported_translator_works_alone_and_holds_no_sentence_or_path(run):
@@ -197,3 +202,13 @@ def test_an_exported_translator_works_alone_and_holds_no_sentence_or_path(run):
     assert restyle.evaluate(file, "data.test=new.tsv")["test/bleu"] == pytest.approx(100)
     with pytest.raises(UserError, match="no scores"):
         restyle.report(file)
+
+
+def test_an_exported_rewriter_is_used_scored_and_trained_on_from(toy_run, toy_corpus, run, tiny_gpt2):
+    file = export(toy_run, "toy.restyle")
+    assert restyle.load(file).rewrite(INFORMAL[:5]) == FORMAL[:5]
+    scores = restyle.evaluate(file, f"data.root={toy_corpus}", fluency_model=str(tiny_gpt2))
+    assert scores["test/bleu"] == RunFolder(toy_run).metrics()["test/bleu"]
+    fixes = write(Path("fixes.tsv"), map("\t".join, toy_pairs()[900:910]))
+    words = [f"data.root={fixes}", *QUICK[:2], f"model.name={file}", "train.steps=2", "wandb.mode=disabled"]
+    assert RunFolder(restyle.train("style", *words)).metrics()["train/pairs"] == 10

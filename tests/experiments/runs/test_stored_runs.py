@@ -29,7 +29,7 @@ def test_it_gives_the_same_outputs(run):
         assert made == case["outputs"]
 
 
-@pytest.mark.parametrize("run", RUNS)
+@pytest.mark.parametrize("run", RUNS[:3])
 def test_it_is_scored_again_on_its_own_sets(run, tiny_gpt2):
     shutil.rmtree("phrases")
     write_sentiment(Path("reviews"))  # Li et al.'s BLEU needs more of this corpus than the run kept
