@@ -12,7 +12,6 @@ from types import ModuleType
 import numpy as np
 from joblib import Parallel, delayed
 
-from fst.surface.tokens import Tokenizer
 from restyle_io.errors import UserError
 from restyle_text.arrays import THREADS, Ragged, offsets_of
 
@@ -107,13 +106,8 @@ def symmetrized(forward: Ragged, backward: Ragged) -> Ragged:
     )
 
 
-def tokens_by_word(line: str, tokenizer: Tokenizer) -> list[list[str]]:
-    """Pharaoh links count the words between spaces, and each such word may be several tokens."""
-    return [tokenizer(word) for word in line.split()]
-
-
 def align_words(sources: Sequence[Sentences], targets: Sequence[Sentences]) -> list[list[tuple[int, int]]]:
-    """For sentences from `tokens_by_word`: two words are linked where any of their tokens are."""
+    """For sentences of words, each a list of tokens: two words are linked where any of their tokens are."""
     found: list[list[tuple[int, int]]] = [[] for _ in sources]
     if rows := [row for row, pair in enumerate(zip(sources, targets, strict=True)) if all(map(any, pair))]:
         left, right = ([list(chain(*side[row])) for row in rows] for side in (sources, targets))

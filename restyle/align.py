@@ -18,14 +18,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     files = read_parallel([args.source, args.target], args.encoding, "--encoding")
-    from fst.align import align_words, tokens_by_word
+    from fst.align import align_words
     from fst.surface.tokens import Tokenizer
 
     sides = []
     for path, lines in zip((args.source, args.target), files, strict=True):
         tokenizer, sentences = Tokenizer.fit(lines), []
         for number, line in enumerate(lines, 1):
-            sentences.append(words := tokens_by_word(line, tokenizer))
+            sentences.append(words := list(map(tokenizer, line.split())))
             if sum(map(len, words)) > MOST_TOKENS:
                 raise UserError(
                     f"{path}, line {number}: over {MOST_TOKENS:,} tokens. Split it into sentences."

@@ -65,12 +65,10 @@ class Translator:
 
     def punctuate(self, lines: Iterable[str]) -> list[str]:
         """Source-language lines as they were written, with marks added to those that have none."""
-        from fst.system import batches
+        from restyle_text.batching import batches
 
-        if not (punctuator := self.pipeline.punctuator):
-            raise UserError("This run has no punctuation model. Train it again to get one.")
         parts = batches(_listed(lines), len, self.system.batch_characters)
-        return [line for batch in parts for line in punctuator.punctuate(batch)]
+        return [line for batch in parts for line in self.pipeline.punctuator.punctuate(batch)]
 
     def translate_lattices(
         self, lattices: Iterable[Lattice], count: int = 1

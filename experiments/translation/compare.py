@@ -52,7 +52,6 @@ def compare(overrides: Sequence[str]) -> Path:
         folder = translation.train(config)
         pipeline = Pipeline.load(folder.model, config)
         scores[name] = _measure(pipeline, sets, folder, config.seed)
-    assert pipeline.punctuator
     title, last = list(sets.items())[-1]
     tables = _results(scores), _punctuation(pipeline.punctuator.scores(last.inputs))
     verdicts = [

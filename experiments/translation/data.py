@@ -12,12 +12,13 @@ from datamodules.readers.files import Reader, existing
 from datamodules.readers.translation import parse_weight, read_annotations
 from experiments.translation.cache import Stages
 from experiments.translation.config import TranslationSettings
-from fst.align import Link, align, alignment_of, parse_pharaoh
+from fst.align import Link, align, alignment_of, parse_pharaoh, thot
 from fst.search.inputs import check_lengths
 from fst.surface.languages import Languages
 from fst.surface.spelling import Spelling
 from fst.surface.tokens import Tokenizer
 from fst.train import Bitext
+from maxent.train import needs_alignment
 from restyle_io.errors import UserError
 from restyle_text.arrays import Ragged, Vocabulary
 from restyle_text.literals import masked_secrets, redact
@@ -76,6 +77,8 @@ def check_held_out(corpus: Corpus) -> None:
 def prepare(config: TranslationSettings, corpus: Corpus) -> Prepared:
     data, train = config.data, corpus.train
     check_held_out(corpus)
+    if needs_alignment(config.kind) and not data.alignments:
+        thot("alignment")
     tokenizers = Tokenizer.fit(train.source), Tokenizer.fit(train.target)
     added, valid_rows = _valid_pairs(config, corpus)
     weights = np.array([1.0] * len(train) + [config.train.valid_weight] * len(added))

@@ -21,33 +21,32 @@ PUNCTUATION_FILE = "punctuation.npz"
 class Pipeline:
     system: TextSystem
     decoding: Any
-    punctuator: Punctuator | None
-    """A run from before there were punctuation models has none."""
-    punctuates: bool = True
+    punctuator: Punctuator
 
     @classmethod
     def load(cls, folder: Path, config: TranslationSettings) -> "Pipeline":
         system, decoding = (store.load if config.kind == "fst" else maxent.load)(
             folder, config.decode.given()
         )
-        punctuator, languages = None, system.languages
-        if (folder / PUNCTUATION_FILE).exists():
-            with store.reading(folder):
-                model = store.read_arrays(folder / PUNCTUATION_FILE, PunctuationModel)
-            punctuator = Punctuator(model, languages.source_tokenizer, languages.source_words)
-        return cls(system, decoding, punctuator, config.decode.punctuate)
+        with store.reading(folder):
+            model = store.read_arrays(folder / PUNCTUATION_FILE, PunctuationModel)
+        languages = system.languages
+        return cls(system, decoding, Punctuator(model, languages.source_tokenizer, languages.source_words))
+
+    @property
+    def punctuates(self) -> bool:
+        return self.decoding.punctuate and bool(self.punctuator.model.is_expected)
 
     def translate_lines(
         self, lines: Iterable[str], nbest: int = 1, glossary: Glossary | None = None
     ) -> Iterator[list[Translation]]:
-        expected = self.punctuates and self.punctuator and self.punctuator.model.is_expected
-        punctuate = self.punctuator.marks if self.punctuator and expected else None
+        punctuate = self.punctuator.marks if self.punctuates else None
         return self.system.translate_lines(
             lines, self.decoding, nbest, glossary=glossary, punctuate=punctuate
         )
 
     def translate_lattices(self, lattices: Iterable[Lattice], nbest: int = 1) -> Iterator[list[Translation]]:
-        if self.punctuates and self.punctuator and self.punctuator.model.is_expected:
+        if self.punctuates:
             lattices = map(self.punctuator.punctuate_lattice, lattices)
         return self.system.translate_lattices(lattices, self.decoding, nbest)
 

@@ -65,10 +65,9 @@ def score_split(
             bleu = LowercaseBleu(held.references, pipeline.system.languages.target_tokenizer)
             measured = Task(held.references).measure(outputs, ("bleu", "nltk_bleu", "chrf"))
             scores = flat_scores(measured | bleu.measure(outputs), intervals)
-        if pipeline.punctuator:
-            scores |= {
-                f"punctuation/{key}": value for key, value in pipeline.punctuator.scores(held.inputs).items()
-            }
+        scores |= {
+            f"punctuation/{key}": value for key, value in pipeline.punctuator.scores(held.inputs).items()
+        }
         for label in [split] * (held is sets[0]) + [f"{split}/{held.name}"] * (len(sets) > 1):
             metrics |= {f"{label}/{key}": value for key, value in scores.items()}
             Outputs(held.inputs, outputs, held.references).write(folder, label.replace("/", "."))

@@ -65,7 +65,7 @@ def train_and_score(
         tuned = list(scores := tune_fst(system, valid, given, deadline, tracker))
         metrics |= {f"tune/{decoding.reorder}/lowercase_bleu": score for decoding, score in scores.items()}
         metrics |= {f"decode/{key}": value for key, value in asdict(tuned[0]).items()}
-    pipeline = Pipeline(system, tuned[0], _punctuator(prepared, stages), config.decode.punctuate)
+    pipeline = Pipeline(system, tuned[0], _punctuator(prepared, stages))
     metrics |= score_split(pipeline, "valid", [valid], folder.outputs)
 
     if config.train.valid_weight:
@@ -105,6 +105,5 @@ def _save(pipeline: Pipeline, tuned: list[Any], folder: RunFolder) -> None:
             assert isinstance(system, maxent.MaxentSystem)
             maxent.save(system, tuned[0], model)
         write_arpa(model / "lm.arpa", system.lm, languages.target_words)
-        assert pipeline.punctuator
         store.write_arrays(model / PUNCTUATION_FILE, pipeline.punctuator.model)
         seal(model)

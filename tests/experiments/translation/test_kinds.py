@@ -235,13 +235,9 @@ class Trap:
         return Path.touch, (self.path,)
 
 
-def test_a_run_with_no_punctuation_model_translates_and_loading_runs_no_code(study, tmp_path):
+def test_loading_runs_no_code(study, tmp_path):
     run = shutil.copytree(study / "fst", tmp_path / "run")
-    for name in ("punctuation.npz", "checksums.json"):
-        (run / "model" / name).unlink()
-    assert restyle.load(run).translate(BEEF[:1]) == [BEEF[1]]
-    with pytest.raises(UserError, match="no punctuation model"):
-        restyle.load(run).punctuate(BEEF[:1])
+    (run / "model/checksums.json").unlink()
     np.savez(run / "model/lm.npz", states=np.array([Trap(tmp_path / "sprung")]))
     with pytest.raises(UserError, match="damaged"):
         restyle.load(run)

@@ -166,6 +166,17 @@ def test_a_users_links_and_weights_decide_the_model(tmp_path):
     assert restyle.load(run).translate(["a", "b", "c", "d"]) == ["y", "x", "w", "d"]
 
 
+def test_without_thot_training_says_so_at_once_and_takes_a_users_links(tmp_path, monkeypatch):
+    for module in ("thot.alignment", "thot.common"):
+        monkeypatch.setitem(sys.modules, module, None)
+    files = {"train.f": ["a 020 7946 0958 b"], "train.e": ["x y"], "links": ["0-1 4-0"]}
+    with pytest.raises(UserError, match="needs sil-thot"):
+        train_on(tmp_path, files)
+    assert not (tmp_path / "run").exists()
+    run = train_on(tmp_path, files, f"data.alignments={tmp_path / 'links'}", "decode.reorder=none")
+    assert restyle.load(run).translate(["a", "b"]) == ["y", "x"]
+
+
 def test_a_long_number_passes_through_even_if_training_changed_it(tmp_path):
     run = train_on(
         tmp_path, {"train.f": ["1990", "4", "u"], "train.e": ["born", "for", "you"]}, "decode.reorder=none"
