@@ -32,7 +32,7 @@ def trained(tmp_path_factory):
     for name, lines in {
         "train.informal": INFORMAL,
         "train.formal": FORMAL,
-        "unlabeled.formal": ["Go."],
+        "unlabeled.formal": ["Call 5550143987, or write to zed.quill@example.com."],
     }.items():
         write(home / "secret-corpus" / name, lines)
     with pytest.MonkeyPatch.context() as patch:
@@ -195,7 +195,9 @@ def test_an_exported_translator_works_alone_and_holds_no_sentence_or_path(run):
     assert restyle.load(file).translate(INFORMAL) == expected
     with ZipFile(file) as archive:
         content = b"".join(map(archive.read, archive.namelist()))
-    assert not any(text.encode() in content for text in ("secret-corpus", "my run", *tested))
+    assert not any(
+        text.encode() in content for text in ("secret-corpus", "my run", "quill", "5550143987", *tested)
+    )
     with pytest.raises(UserError, match="holds no test sentences"):
         restyle.evaluate(file)
     write(Path("new.tsv"), map("\t".join, zip(INFORMAL, expected, strict=True)))
