@@ -4,10 +4,11 @@ import gc
 import sys
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 from restyle_io.errors import UserError
 from restyle_io.lines import stream_text
@@ -16,6 +17,10 @@ from restyle_io.messages import ProgressLine
 from restyle_text.documents.formats import FORMATS, Document
 from restyle_text.documents.parts import TEXTS_AT_ONCE, Change
 
+if TYPE_CHECKING:
+    from restyle_text.glossary import Glossary
+
+Terms: TypeAlias = "Glossary | Mapping[str, str | None] | str | Path | None"
 MODEL_HELP = "a run folder, an exported file, or formality"
 
 
@@ -52,6 +57,15 @@ def resolve_input(args: Namespace) -> tuple[Path | None, str]:
         raise UserError(f"{path} does not exist. To give text directly, pipe it in.")
     # The training corpus's encoding says nothing about this input's.
     return path, parse_overrides(args.overrides).get("data.encoding", "utf-8")
+
+
+def open_glossary(terms: Terms, source: str, target: str) -> "Glossary | None":
+    """From a file or a dictionary. `source` and `target` choose among a translation memory's languages."""
+    from restyle_text.glossary import Glossary
+
+    if isinstance(terms, str | Path):
+        return Glossary.read(terms, source, target)
+    return Glossary(terms) if isinstance(terms, Mapping) else terms
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from restyle.inputs import (
     add_input_arguments,
     kept_for_good,
     numbered,
+    open_glossary,
     print_blocks,
     resolve_input,
 )
@@ -47,8 +48,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from restyle_text.glossary import Glossary
-
     if args.json and args.diff:
         raise UserError("Choose --json or --diff, not both.")
     if args.nbest is not None and args.nbest < 1:
@@ -57,9 +56,8 @@ def run(args: Namespace) -> None:
     form = choose_format(path, args.format, args.column)
     document = None if form == "text" else Document(path, form, args.column, encoding, translating=False)
     with kept_for_good():
-        glossary = Glossary.read(args.glossary) if args.glossary else None
         rewriter = load_rewriter(args.model, args.overrides)
-    rewriter.style_index(args.to)  # fail before waiting for input
+        glossary = open_glossary(args.glossary, *rewriter.direction(args.to))  # a wrong style fails here
     tally, progress, reports = _Tally(), Progress(path, encoding), args.json or args.diff or args.nbest
 
     def change(texts: list[str], lines: Sequence[int]) -> list[str]:

@@ -17,6 +17,7 @@ from restyle.inputs import (
     add_input_arguments,
     kept_for_good,
     numbered,
+    open_glossary,
     print_blocks,
     resolve_input,
 )
@@ -55,13 +56,11 @@ def run(args: Namespace) -> None:
 
 
 def _translate_prose(args: Namespace, path: Path | None, encoding: str, count: int) -> Translator:
-    from restyle_text.glossary import Glossary
-
     form = choose_format(path, args.format, args.column)
     document = None if form == "text" else Document(path, form, args.column, encoding, translating=True)
     with kept_for_good():
-        glossary = Glossary.read(args.glossary) if args.glossary else None
         translator = Translator(args.model, args.overrides)
+        glossary = open_glossary(args.glossary, *translator.directions[0])
     progress = Progress(path, encoding)
 
     def change(texts: list[str], lines: Sequence[int]) -> list[str]:

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from datamodules.iwslt.lattices import Lattice
-from restyle.inputs import file_bytes
+from restyle.inputs import Terms, file_bytes, open_glossary
 from restyle_io.errors import UserError
 
 if TYPE_CHECKING:
     from fst.system import Translation
-    from restyle_text.glossary import Glossary
 
 MOST_NBEST = 1000
 
@@ -35,17 +34,15 @@ class Translator:
     @property
     def unknown(self) -> Counter[str]:
         """The source words that it has met and did not know. They are copied."""
-        return getattr(self.system, "unknown", Counter())
+        return self.system.unknown
 
-    def translate(self, lines: Iterable[str], *, glossary: "Glossary | None" = None) -> list[str]:
+    def translate(self, lines: Iterable[str], *, glossary: Terms = None) -> list[str]:
         return [translations[0].text for translations in self.nbest(lines, 1, glossary=glossary)]
 
-    def nbest(
-        self, lines: Iterable[str], count: int, *, glossary: "Glossary | None" = None
-    ) -> list[list["Translation"]]:
+    def nbest(self, lines: Iterable[str], count: int, *, glossary: Terms = None) -> list[list["Translation"]]:
         """Up to `count` translations of each line, best first, each a `text` and a `score`."""
-        given = {"glossary": glossary} if glossary else {}
-        return list(self.pipeline.translate_lines(_listed(lines), checked_nbest(count), **given))
+        terms = open_glossary(glossary, *self.directions[0])
+        return list(self.pipeline.translate_lines(_listed(lines), checked_nbest(count), terms))
 
     def translate_file(
         self,
@@ -53,13 +50,14 @@ class Translator:
         *,
         format: str | None = None,
         column: str | Sequence[str] = (),
-        glossary: "Glossary | None" = None,
+        glossary: Terms = None,
         encoding: str = "utf-8",
     ) -> bytes:
         """The document with its prose translated, in its own encoding."""
+        terms = open_glossary(glossary, *self.directions[0])
 
         def change(texts: list[str], _: list[int]) -> list[str]:
-            return self.translate(texts, glossary=glossary)
+            return self.translate(texts, glossary=terms)
 
         return file_bytes(path, format, column, encoding, True, change)
 

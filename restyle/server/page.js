@@ -107,7 +107,7 @@ function show(focus = sentences().indexOf(document.activeElement)) {
   tell(waiting ? "Working…" : flagged ? `${count(flagged, "sentence")} to check. ${hint}` : hint);
 }
 
-async function edit(part, shown) {
+function edit(part, shown) {
   const own = direction().corrections.get(part.input);
   const opened = (editing = { input: part.input, index: sentences().indexOf(shown) });
   const offered = new Set();
@@ -124,8 +124,7 @@ async function edit(part, shown) {
   $("choices").replaceChildren();
   offer(part.versions[0]);
   $("editor").showModal();
-  const [parts] = await review([part.input], CHOICES).catch((error) => (fail(error), [[]]));
-  if (editing === opened) parts.find((found) => found.input === part.input)?.versions.forEach(offer);
+  review([part.input], CHOICES).then(([[found]]) => editing === opened && found.versions.forEach(offer), fail);
 }
 
 function correct(text) {

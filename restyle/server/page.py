@@ -17,6 +17,7 @@ from restyle.server.gate import Json
 from restyle.server.service import MOST_NBEST, Service
 from restyle_text.diff import edits
 from restyle_text.documents.tables import FORMULA
+from restyle_text.sentences import split_sentences
 
 
 class Review(BaseModel):
@@ -56,9 +57,13 @@ def routes(service: Service) -> APIRouter:
     async def review(asked: Review, request: Request) -> Response:
         """For each line, its sentences between strings that stay."""
         direction = choose(service.directions, asked.model, None, asked.to)
-        found = await service.do(request, Work(direction, asked.nbest), asked.text)
+        work = Work(direction, asked.nbest)
         if not direction.translates:
-            return Json([[_sentence(rewrite)] for rewrite in found])
+            splits = list(map(split_sentences, asked.text))
+            texts = list(dict.fromkeys([*asked.text, *(text for parts in splits for text in parts[::2])]))
+            rewrites = dict(zip(texts, await service.do(request, work, texts), strict=True))
+            return Json([_line(parts, rewrites, asked.nbest) for parts in splits])
+        found = await service.do(request, work, asked.text)
         return Json(
             [
                 [{"input": text, "status": "translated", "versions": [[(one, one)] for one in ranking]}]
@@ -75,6 +80,15 @@ def routes(service: Service) -> APIRouter:
         return Response(table.getvalue().encode("utf-8-sig", "ignore"), media_type="text/csv")
 
     return router
+
+
+def _line(parts: list[str], rewrites: dict[str, Any], nbest: int) -> list[Any]:
+    """Sentence by sentence, if that reads as the line does when it is rewritten whole."""
+    whole = rewrites["".join(parts)]
+    joined = "".join(part if place % 2 else rewrites[part].output for place, part in enumerate(parts))
+    if nbest > 1 or joined != whole.output:
+        return [_sentence(whole)]
+    return [part if place % 2 else _sentence(rewrites[part]) for place, part in enumerate(parts)]
 
 
 def _sentence(rewrite: Any) -> dict[str, Any]:

@@ -12,8 +12,8 @@ class Scripted:
         self.batches, self.busy, self.ready = [], threading.Event(), threading.Event()
         self.ready.set()
 
-    def style_index(self, to):
-        return int(to != "informal")
+    def direction(self, to):
+        return self.directions[to == "informal"]
 
     def review(self, texts, to, *, glossary, nbest, strength=None):
         self.batches.append(texts)

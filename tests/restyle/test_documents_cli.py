@@ -8,7 +8,7 @@ import restyle
 from restyle import rewrite
 from restyle.cli import main
 from tests.restyle.scripted import Scripted
-from tests.toy import toy_pairs
+from tests.toy import toy_pairs, write
 
 INFORMAL, FORMAL = toy_pairs()[900]
 
@@ -34,6 +34,11 @@ def test_the_command_and_the_api_rewrite_a_column(run, toy_run, tmp_path):
     expected = f'\ufeffnote;reply\r\n{INFORMAL};"{FORMAL}\n{FORMAL}"\r\n'
     assert run("rewrite", toy_run, "a.csv", table, "--column", "reply").out == expected
     assert restyle.load(toy_run).rewrite_file(tmp_path / "a.csv", column="reply") == expected.encode()
+
+
+def test_the_api_takes_a_dictionary_as_a_glossary(toy_run):
+    (output,) = restyle.load(toy_run).rewrite(["u gotta fix da car tmr"], glossary={"DA CAR": "the van"})
+    assert output.count("the van") == 1
 
 
 def test_the_format_follows_the_extension_unless_it_is_given(run, scripted):
@@ -75,3 +80,22 @@ def test_an_exported_file_translates_as_its_run_does(run, translation_run, tmp_p
     )
     assert from_file == from_run
     assert "airport" in from_file
+
+
+def test_subtitles_are_translated_with_a_glossary(run, translation_run, tmp_path):
+    cues = "1\n00:00:01,000 --> 00:00:02,000\n{}\n"
+    glossary = write(tmp_path / "terms.csv", ["机场,aerodrome"])
+    output = run(
+        "translate", translation_run, "a.srt", cues.format("机场\n在哪里？"), "--glossary", glossary
+    ).out
+    translator, terms = restyle.load(translation_run), restyle.Glossary({"机场": "aerodrome"})
+    (expected,) = translator.translate(["机场在哪里？"], glossary=terms)
+    assert "aerodrome" in expected
+    assert output.split() == cues.format(expected).split()
+    assert translator.translate_file(tmp_path / "a.srt", glossary=glossary) == output.encode()
+
+
+def test_translate_counts_the_words_that_it_did_not_know(run, translation_run):
+    messages = run("translate", translation_run, "a.txt", "鼯在哪里？\n鼯在哪里？\n").err
+    assert messages == "2 words were not known, and copied: 鼯\n"
+    assert run("translate", translation_run, "a.txt", "机场在哪里？\n").err == ""

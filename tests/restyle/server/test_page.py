@@ -75,8 +75,8 @@ def test_rewriting_choosing_correcting_copying_and_downloading_by_keyboard(brows
     )
     page = Page(browser, url, 1200)
     page.shows("#to", "FORMAL")
-    page.press(f"gonna {MARKUP}\n\n=hmm")
-    page.shows("#output .sentence", f"going to {MARKUP}", "=hmm")
+    page.press(f"gonna {MARKUP}\n\nYes! =hmm")
+    page.shows("#output .sentence", f"going to {MARKUP}", "Yes!", "=hmm")
     assert (page.texts("#output ins"), page.texts(".doubtful")) == (["going to"], ["=hmm"])
 
     page.tab_to(".sentence")
@@ -84,7 +84,7 @@ def test_rewriting_choosing_correcting_copying_and_downloading_by_keyboard(brows
     page.shows("#choices button", f"going to {MARKUP}", f"going to {MARKUP}!")
     page.press(Keys.TAB, Keys.ENTER)
     page.shows(".corrected", f"going to {MARKUP}!")
-    page.press(Keys.TAB, Keys.ENTER)
+    page.press(Keys.TAB, Keys.TAB, Keys.ENTER)
     page.tab_to("#own")
     page.press(Keys.END, ', "é"', Keys.ENTER)
     page.shows(".doubtful")
@@ -99,7 +99,8 @@ def test_rewriting_choosing_correcting_copying_and_downloading_by_keyboard(brows
     browser.find_element("id", "copy").send_keys(Keys.ENTER)
     page.shows("#status", "Copied.")
     assert (
-        browser.execute_script("return navigator.clipboard.readText()") == f'going to {MARKUP}!\n\n=hmm, "é"'
+        browser.execute_script("return navigator.clipboard.readText()")
+        == f'going to {MARKUP}!\n\nYes! =hmm, "é"'
     )
     assert browser.get_log("browser") == []
 
