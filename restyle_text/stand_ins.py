@@ -15,6 +15,7 @@ from restyle_text.characters import plain, shown
 from restyle_text.literals import Span, literal_spans
 from restyle_text.markup import FILLER
 from restyle_text.prose import CLOSE, OPEN, Prose
+from restyle_text.sentences import ends_sentence
 from restyle_text.words import SPACED, WHOLE_WORD, place_in
 
 Edit = tuple[int, int, str]  # a start, an end, and what takes that place
@@ -42,7 +43,7 @@ class StandIns:
         bare = _MARKS.sub("", marked)
         self._literals = [(at, span) for at, span in prose.slots() if prose.text[at] == FILLER]
         self._words = [word.lower() if lowercase else word for word in self._choose(bare, usable, numbers)]
-        self._marked, self._plain = self._filled(marked), self._filled(bare)
+        self._marked, self.plain = self._filled(marked), self._filled(bare)
         tidied = tidy(bare)
         self.text = self._filled(tidied)
         """What the model reads."""
@@ -72,7 +73,7 @@ class StandIns:
 
     def restore(self, output: str) -> str | None:
         """None unless each stand-in came through once, and each pair still has words to enclose."""
-        if output.split() == self._plain.split():
+        if output.split() == self.plain.split():
             return str(self.prose)
         if any(_QUOTES.fullmatch(plain(span.text)) for span in self.prose.carried) > bool(
             _QUOTES.search(self.text)
@@ -133,7 +134,8 @@ class StandIns:
             start, text = len(output[:start].rstrip(", ")), before * before.isspace() + text
         if after.isalnum():
             end = len(output) - len(output[end:].lstrip(", "))
-        return start, end + (text[-1] in ".!?" and output[end : end + 1] == "."), text
+        is_closed = text[-1] in ".!?" or (span.kind == "emoji" and ends_sentence(output[:start]))
+        return start, end + (is_closed and output[end : end + 1] == "."), text
 
     def _mark_edits(self, output: str) -> list[Edit]:
         spans = [span for span in self.prose.carried if span.kind in ("open", "close")]

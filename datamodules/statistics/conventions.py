@@ -17,7 +17,7 @@ _SAMPLE = 5000  # sentences
 _USUAL = 0.9
 _LOOSE_MARK = re.compile(r"\s[.,!?](?:\s|$)")
 _TIGHT_MARK = re.compile(r"\w[.,!?](?:\s|$)")
-_SHOUTED_WORD = re.compile(r"([^\W\d_]+)((?:['’]\w+)?)")
+_SHOUTED_WORD = re.compile(r"(\w+)((?:['’]\w+)?)")
 _CLITIC = r"(?:n't|'(?:s|m|d|re|ve|ll))\b"
 
 
@@ -41,9 +41,8 @@ class Conventions:
         """A line in capitals with each word in its usual case, so that names and acronyms keep theirs."""
 
         def calmed(word: re.Match[str]) -> str:
-            return (word[1].lower() if word[2].lower()[1:] not in ("", "s") else usual_case(word[1])) + word[
-                2
-            ].lower()
+            stem, ending = word[1], word[2].lower()
+            return (usual_case(stem) if stem.isalpha() and ending[1:] in ("", "s") else stem.lower()) + ending
 
         return _SHOUTED_WORD.sub(calmed, text) if self.calms[style] and _is_shout(text) else text
 

@@ -129,10 +129,13 @@ class Pieces:
         self, piece: Piece, reading: StandIns, found: Sequence[Candidate]
     ) -> Iterator[Weighed]:
         text, rates = reading.text, self.decoder.model.lexicons[self.style]
+        written = self.conventions.conform(reading.plain)  # a shout's names are only guesses
         for candidate in found:
             weighed = weigh(text, candidate, self.decoder.weights["caution"], rates)
             output = self.vocabulary.recased(text, weighed.text) if self.protect else weighed.text
-            if self.guard.is_whole(text, output) and (restored := reading.restore(_fit(piece, text, output))):
+            if self.guard.is_whole(written, output) and (
+                restored := reading.restore(_fit(piece, text, output))
+            ):
                 yield weighed._replace(text=restored)
 
 

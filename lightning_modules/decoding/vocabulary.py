@@ -5,12 +5,15 @@ from functools import cached_property
 
 from lightning_modules.model_folder import StyleModel
 from restyle_text.characters import plain
+from restyle_text.literals import literal_spans
 from restyle_text.prose import SLOT, Prose
 from restyle_text.words import LETTERS, words_of
 
-_EVERYDAY = 300  # tokens
+_EVERYDAY, _COMMON = 300, 2000  # tokens
+_RUNS_ON = 0.02  # the share of a corpus's edits that part a word from the mark before it
+_COMMONER = 3  # how many times lower its id must be, for a capitalised form to be the usual one
 _LONGEST_LABEL = 3  # words
-_RUN_ON = re.compile(r"[A-Za-z][a-z']*(?:\.[A-Z][a-z']*)+")
+_STOP = re.compile(r"(?<=\w)\.(?!(?:com?|net|org|info|app|docs?|txt|log|zip|sg|us|uk)\b)(\w+)")
 _LABEL = re.compile(r"[\w\s-]+:?")
 _ACRONYM = re.compile(r"\b[A-Z]{2,6}\b")
 
@@ -21,10 +24,19 @@ class Vocabulary:
         self.changeable = set(model.habits.changeable[style])
 
     def knows(self, token: str) -> bool:
-        """Whether the corpus treats as language what would be a literal: "on9", "_num_", "home.See"."""
-        odds = self._model.leaning.odds
-        opens = _RUN_ON.fullmatch(token) and all(f". {word}" in odds for word in token.split(".")[1:])
-        return bool(opens) or self._is_replaced(token) or (token in odds and self._model.habits.spaced_marks)
+        """Whether the corpus treats as language what would be a literal: "on9", "_num_", "home.call"."""
+        if self._is_replaced(token) or (
+            self._model.habits.spaced_marks and token in self._model.leaning.odds
+        ):
+            return True
+
+        def parted(stop: re.Match[str]) -> str:
+            is_word = stop[1].istitle() or stop[1].lower() in self._common or self._is_replaced(stop[1])
+            return f". {stop[1]}" if is_word else stop[0]
+
+        return (
+            self._runs_on and "." in token and not literal_spans(_STOP.sub(parted, token), self._is_replaced)
+        )
 
     def copies(self, text: str) -> bool:
         """Whether `text` can be a stand-in."""
@@ -53,8 +65,13 @@ class Vocabulary:
             return lower
         forms = [lower, word.title(), word]
         ids = dict(zip(forms, self._model.subwords.encode([f" {form}" for form in forms]), strict=True))
-        # Among whole words, a lower id is a commoner one. A word's pieces say nothing by their ids.
-        return min(forms, key=lambda form: (len(ids[form]), ids[form][0] if len(ids[form]) == 2 else 0))
+
+        def rarity(form: str) -> tuple[int, int]:
+            """A lower id is a commoner word. A word's pieces say nothing by their ids."""
+            first, *more = ids[form][:-1]
+            return len(more), 0 if more else first * (1 if form == lower else _COMMONER)
+
+        return min(forms, key=rarity)
 
     def recased(self, text: str, output: str) -> str:
         """`output` with the acronyms of `text` in their capitals."""
@@ -65,6 +82,19 @@ class Vocabulary:
     def _is_replaced(self, word: str) -> bool:
         return word in self.changeable or word.lower() in self._model.lexicons[self._style]
 
+    def _words(self, count: int) -> set[str]:
+        return {self._model.subwords.decode([token]).lower() for token in self._model.seen[:count]}
+
     @cached_property
     def _everyday(self) -> set[str]:
-        return {self._model.subwords.decode([token]).lower() for token in self._model.seen[:_EVERYDAY]}
+        return self._words(_EVERYDAY)
+
+    @cached_property
+    def _common(self) -> set[str]:
+        return self._words(_COMMON)
+
+    @cached_property
+    def _runs_on(self) -> bool:
+        """Its writers often leave out the space after a full stop, so a dot need not make a file name."""
+        edits = self._model.edits[self._style]
+        return sum(old[0].isalpha() and new[:1] == " " for old, new in edits.items()) > _RUNS_ON * len(edits)
