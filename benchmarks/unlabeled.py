@@ -7,12 +7,13 @@ from pathlib import Path
 
 import torch
 
-from datamodules.batches import Examples, Labeled, fill
+from datamodules.batches import Examples, Labeled
 from experiments.style.config import StyleExperiment
 from lightning_modules.discriminators import LMDiscriminator
 from lightning_modules.hardware import choose_device, training_precision
 from lightning_modules.joint import JointTraining
 from lightning_modules.model_folder import StyleModel
+from restyle_text.batching import batches
 
 
 def unlabeled_cost(folder: Path, sides: list[list[str]], config: StyleExperiment) -> float:
@@ -27,7 +28,7 @@ def unlabeled_cost(folder: Path, sides: list[list[str]], config: StyleExperiment
     stage.use(model)
     stage.to(device).train()
     sources, targets = map(model.subwords.encode, sides)
-    batch = fill(range(len(sources)), [len(ids) for ids in sources], train.batch_tokens)[0]
+    batch = next(batches(range(len(sources)), lambda i: len(sources[i]), train.batch_tokens))
     pairs = Examples(sources, targets, [1] * len(sources)).take(batch)
     shortlist = {*model.common_tokens(train.shortlist), *(t for ids in sources + targets for t in ids)}
     output = model.generator.output_layer(torch.tensor(sorted(shortlist), device=device))

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from restyle_text.batching import batches, by_length  # noqa: F401
+
 Ids = Sequence[int]  # a sentence, with its end token
 
 
@@ -69,23 +71,6 @@ class JointBatch:
         return JointBatch(pairs, unlabeled if unlabeled and unlabeled.sentences else None)
 
 
-def fill(order: Sequence[int], lengths: Sequence[float], budget: float) -> list[list[int]]:
-    """Cut `order` into batches of at most `budget` tokens. A longer sentence is a batch by itself."""
-    batches: list[list[int]] = []
-    room = 0.0
-    for index in order:
-        if lengths[index] > room:
-            batches.append([])
-            room = budget
-        batches[-1].append(index)
-        room -= lengths[index]
-    return batches
-
-
-def by_length(lengths: Sequence[float], budget: float) -> list[list[int]]:
-    return fill(sorted(range(len(lengths)), key=lengths.__getitem__), lengths, budget)
-
-
 class Epochs:
     """Endless shuffled passes over sentences of the given lengths, as batches of their indices."""
 
@@ -110,10 +95,10 @@ class Epochs:
         rng = np.random.default_rng([*self._seed, epoch])
         # Only attention pads, so lengths need to be just roughly alike, and batches stay well mixed.
         rough = np.asarray(self._lengths) * rng.uniform(1, 2, len(self._lengths))
-        batches = fill(rough.argsort().tolist(), self._lengths, self._budget)
-        self._epoch, self._batches = epoch, [batches[index] for index in rng.permutation(len(batches))]
+        cut = list(batches(rough.argsort().tolist(), self._lengths.__getitem__, self._budget))
+        self._epoch, self._batches = epoch, [cut[index] for index in rng.permutation(len(cut))]
         if epoch == len(self._starts) - 1:
-            self._starts.append(self._starts[-1] + len(batches))
+            self._starts.append(self._starts[-1] + len(cut))
 
 
 class Steps:

@@ -6,9 +6,11 @@ import shutil
 import signal
 
 import pytest
+import sacrebleu
 import torch
 import transformers
 import wandb
+from safetensors.torch import load_file
 
 import restyle
 from experiments.loading import load_config, preset_names
@@ -65,9 +67,9 @@ def test_every_style_preset_trains_to_a_usable_run(preset, tmp_path, capsys):
         f"run.dir={tmp_path / 'run'}",
     )
     metrics, printed = RunFolder(run).metrics(), capsys.readouterr().err
-    scored = Outputs.read(run / "outputs", "test")
-    assert metrics["test/bleu"] == restyle.score(scored.outputs, *scored.references)["bleu"]
-    assert len(restyle.load(run).rewrite(["the food was bad", ""])) == 2
+    test = Outputs.read(run / "outputs", "test")
+    assert metrics["test/bleu"] == sacrebleu.corpus_bleu(test.outputs, test.references).score
+    assert restyle.load(run).rewrite([test.inputs[0], ""]) == [test.outputs[0], ""]
     assert (restyle.load(run).model.fluency is not None) == (data.layout == "sentiment")
     if data.layout == "gyafc":
         assert metrics["test/nltk_bleu"] == metrics[f"test/{preset}/nltk_bleu"]
@@ -145,32 +147,38 @@ def test_a_stopped_run_resumes_to_the_same_weights(stage, step, how, unbroken, e
     assert step == 8 or "resuming" in capsys.readouterr().err
 
 
-def test_a_run_without_pairs_finishes_though_it_now_comes_to_fewer_steps(tmp_path, monkeypatch):
-    after_step = Supervisor.on_train_batch_end
-
-    def stop(self, trainer, *rest):
-        if trainer.global_step == 30:
-            os.kill(os.getpid(), signal.SIGTERM)
-        after_step(self, trainer, *rest)
-
-    settings = [*UNPAIRED, "train.steps=None", "train.epochs=1", "train.back_translated=0"]
-    command = [
-        "yelp",
-        *settings,
-        f"data.root={write_sentiment(tmp_path / 'data')}",
-        f"run.dir={tmp_path}/run",
-    ]
-    monkeypatch.setattr(Supervisor, "on_train_batch_end", stop)
-    with pytest.raises(SystemExit):
-        restyle.train(*command)
-    monkeypatch.setattr("datamodules.modules._FEWEST_STEPS", 20)
-    assert RunFolder(restyle.train(*command)).metrics()["train/steps"] == 31
-
-
-def test_a_damaged_n_gram_model_is_named_as_such(tmp_path):
+def test_the_default_recipe_teaches_adapters_a_task_that_the_model_does_not_know(tiny_bart, tmp_path):
+    swapped = {"today.": "soon.", "soon.": "today.", "We": "They", "They": "We"}
+    rows = [f"{old},{' '.join(swapped.get(word, word) for word in new.split())}" for old, new in toy_pairs()]
+    table = write(tmp_path / "pairs.csv", ["informal,formal", *rows[:400]])
+    corpus = [f"data.root={table}", "data.source=informal", "data.target=formal"]
     run = restyle.train(
-        "yelp", *UNPAIRED, f"data.root={write_sentiment(tmp_path / 'data')}", f"run.dir={tmp_path}/run"
+        "style", f"model.name={tiny_bart}", *corpus, "train.lr=1e-3", f"run.dir={tmp_path}/run"
     )
+    assert restyle.load(run).rewrite(["we gonna fix it 2day"]) == ["They will repair it soon."]
+    assert RunFolder(run).metrics()["test/bleu"] > 90
+    before, after = (load_file(folder / "model.safetensors") for folder in (tiny_bart, run / "model"))
+    change = (after[name := "model.decoder.layers.0.fc1.weight"] - before[name]).double()
+    assert torch.linalg.matrix_rank(change, rtol=1e-4) == 16
+
+
+@pytest.fixture(scope="module")
+def without_pairs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reviews")
+    learn = ["train.steps=160", "train.lr=4e-3", "train.back_translated=100", "decode.beam=2"]
+    data = write_sentiment(folder / "data")
+    return restyle.train("yelp", *UNPAIRED, *learn, f"data.root={data}", f"run.dir={folder}/run")
+
+
+def test_training_without_pairs_changes_the_style_and_keeps_the_rest(without_pairs):
+    model, metrics = restyle.load(without_pairs, "decode.strength=0"), RunFolder(without_pairs).metrics()
+    assert model.rewrite(["the e was bad ."], to="positive") == ["the e was good ."]
+    assert model.rewrite(["the e was good ."], to="negative") == ["the e was bad ."]
+    assert (metrics["test/accuracy"], metrics["test/baselines/copy/accuracy"]) == (100, 0)
+
+
+def test_a_damaged_n_gram_model_is_named_as_such(without_pairs, tmp_path):
+    run = shutil.copytree(without_pairs, tmp_path / "run")
     whole = (path := run / "model/fluency.npz").read_bytes()
     for broken in (b"", whole[:-100], whole[:500] + b"changed" + whole[507:]):
         path.write_bytes(broken)
