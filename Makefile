@@ -8,7 +8,7 @@ $(foreach name,GYAFC TWITTER BOOKCORPUS YELP AMAZON,$(eval override export $(nam
 GYAFC_DATA = "data.root=$$GYAFC" "data.twitter=$$TWITTER" "data.bookcorpus=$$BOOKCORPUS"
 
 .DEFAULT_GOAL := help
-.PHONY: help install demo train-em train-fr have-gyafc train-yelp train-amazon test smoke bench lint docs
+.PHONY: help install demo serve train-formality train-em train-fr have-gyafc train-yelp train-amazon test smoke bench lint docs
 .PHONY: sweep-lambda sweep-weights sweep-lr ablation
 
 help: ## List these targets. Add settings to any training target with ARGS="key=value ..."
@@ -26,6 +26,13 @@ $(READY): pyproject.toml constraints.txt
 
 demo: $(READY) ## Train a formaliser on the sample in the package, and show sentences before and after
 	$(RESTYLE) train demo $(ARGS)
+
+serve: $(READY) ## Serve the shipped formaliser, and open its page
+	$(RESTYLE) serve formality --open $(ARGS)
+
+train-formality: $(READY) ## Train the shipped formaliser again, and replace its file
+	$(RESTYLE) train formality run.dir=runs/formality $(ARGS)
+	$(RESTYLE) export runs/formality restyle/models/formality.restyle
 
 train-em: ## GYAFC=DIR [TWITTER=PATH BOOKCORPUS=PATH]: the paper's run, for Entertainment & Music
 train-fr: ## The same, for Family & Relationships
@@ -64,6 +71,7 @@ smoke: $(READY) ## Train every preset on tiny data with a tiny model, offline
 bench: $(READY) ## Time training and rewriting beside Seq2SeqTrainer and CTranslate2
 	$(BIN)/python -m benchmarks.training
 	$(BIN)/python -m benchmarks.rewriting
+	$(BIN)/python -m benchmarks.serving
 
 lint: $(READY) ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

@@ -10,9 +10,10 @@ import torch
 from datamodules.batches import Examples, Labeled
 from experiments.style.config import StyleExperiment
 from lightning_modules.discriminators import LMDiscriminator
-from lightning_modules.hardware import choose_device, training_precision
+from lightning_modules.hardware import training_precision
 from lightning_modules.joint import JointTraining
 from lightning_modules.model_folder import StyleModel
+from restyle_io.devices import choose_device
 from restyle_text.batching import batches
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from restyle_text.batching import batches, by_length  # noqa: F401
+from restyle_text.batching import batches
 
 Ids = Sequence[int]  # a sentence, with its end token
 

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self
 from pytorch_lightning import LightningDataModule
 from torch.utils.data import DataLoader
 
+from datamodules.augment.pseudo_pairs import Sides
 from datamodules.batches import Example
 from datamodules.config import StyleDataConfig
 from datamodules.corpus import Corpus, EvalSet, Pairs, usable_unlabeled
@@ -75,6 +76,8 @@ class TextDataModule(LightningDataModule):
 
 class StyleDataModule(TextDataModule):
     """Your own corpus: a folder or a table. `settings` are any other `data.*` keys."""
+
+    rehearsed: Sides = ([], [])  # pairs that a model has learnt before, and must not forget
 
     def __init__(
         self, root: Location, source: str, target: str, batch_size: int = 32, seed: int = 1, **settings: Any

@@ -11,12 +11,12 @@ _MADE_UP_EPOCH = 50_000  # tokens at most; fresh made-up pairs teach more than a
 # The stretch of training over which each kind of batch is spread, with parallel text and without. Real pairs
 # have the last word, and back-translation waits until the generator can write the other style.
 _SPANS = {
-    True: {"pairs": (0.0, 1.0), "noised": (0.0, 0.6)},
+    True: {"pairs": (0.0, 1.0), "noised": (0.0, 0.6), "roughened": (0.0, 0.85)},
     False: {"pairs": (0.0, 0.7), "originals": (0.5, 1.0)},
 }
 
 
-def _pair_epochs(sources: list[Ids], targets: list[Ids], budget: int, seed: tuple[int, ...]) -> Epochs:
+def _pair_epochs(sources: list[Ids], targets: list[Ids], budget: float, seed: tuple[int, ...]) -> Epochs:
     return Epochs([(len(x) + len(y)) / 2 for x, y in zip(sources, targets, strict=True)], budget, seed)
 
 
@@ -71,8 +71,18 @@ class JointBatches:
         """`on_parallel` adds the pairs' own sentences to the unlabeled ones (Section 5.2)."""
         self._corpus, self._unlabeled_every = corpus, unlabeled_every
         self._shares, self._seed = (reverse_share, 1.0), seed
+        # Each group is its inputs and outputs for writing either style. The groups share a batch evenly.
+        groups = [(corpus.inputs, corpus.outputs)]
+        groups += [(corpus.rehearsed[::-1], corpus.rehearsed)] if corpus.rehearsed[0] else []
         self._pairs = [
-            _pair_epochs(corpus.inputs[s], corpus.outputs[s], batch_tokens, (seed, 1)) for s in (0, 1)
+            (
+                s,
+                inputs[s],
+                outputs[s],
+                _pair_epochs(inputs[s], outputs[s], batch_tokens / len(groups), (seed, 1)),
+            )
+            for inputs, outputs in groups
+            for s in (0, 1)
         ]
         # A style with no unlabeled text falls back on its side of the pairs.
         sides = [
@@ -81,11 +91,14 @@ class JointBatches:
         ]
         self._unlabeled = BothStyles(sides, batch_tokens, (seed, 2))
         longest = math.inf if corpus.parallel else _MADE_UP_EPOCH / batch_tokens
-        self.steps_per_epoch = min(self._pairs[1].steps_per_epoch, longest)
-        self._once: dict[str, int] = {}  # how many batches there are of each kind that is seen only once
-        if corpus.noised.sources:
-            self._noised = _pair_epochs(corpus.noised.sources, corpus.noised.targets, batch_tokens, (seed, 3))
-            self._once["noised"] = self._noised.steps_per_epoch
+        self.steps_per_epoch = min(self._pairs[1][-1].steps_per_epoch, longest)
+        self._made_up = {
+            kind: (pairs, _pair_epochs(pairs.sources, pairs.targets, batch_tokens, (seed, 3)))
+            for kind, pairs in (("noised", corpus.noised), ("roughened", corpus.roughened))
+            if pairs.sources
+        }
+        # How many batches there are of each kind that is seen only once.
+        self._once = {kind: epochs.steps_per_epoch for kind, (_, epochs) in self._made_up.items()}
         if any(corpus.originals):
             tokens = 2 * batch_tokens  # as many as in a step's pairs, which go both ways
             self._originals = BothStyles(list(corpus.originals), tokens, (seed, 4))
@@ -100,15 +113,16 @@ class JointBatches:
     def _batch(self, step: int, kind: str, index: int) -> JointBatch:
         every = self._unlabeled_every
         unlabeled = self._unlabeled[step // every] if every and step % every == 0 else None
-        if kind == "noised":
-            return JointBatch(self._corpus.noised.take(self._noised[index]), unlabeled)
+        if kind in self._made_up:
+            pairs, epochs = self._made_up[kind]
+            return JointBatch(pairs.take(epochs[index]), unlabeled)
         if kind == "originals":
             return JointBatch(Examples([], [], []), unlabeled, self._originals[index])
         rng = random.Random(f"{self._seed} {index}")
-        chosen = [(s, i) for s in (0, 1) for i in self._pairs[s][index] if rng.random() < self._shares[s]]
-        pairs = Examples(
-            [self._corpus.inputs[style][i] for style, i in chosen],
-            [self._corpus.outputs[style][i] for style, i in chosen],
-            [style for style, _ in chosen],
-        )
+        pairs = Examples([], [], [])
+        for style, inputs, outputs, epochs in self._pairs:
+            chosen = [i for i in epochs[index] if rng.random() < self._shares[style]]
+            pairs += Examples(
+                [inputs[i] for i in chosen], [outputs[i] for i in chosen], [style] * len(chosen)
+            )
         return JointBatch(pairs, unlabeled)

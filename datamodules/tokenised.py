@@ -25,7 +25,9 @@ class TokenisedCorpus:
     unlabeled: Sequence[list[Ids]]
     parallel: bool  # if not, the inputs are made-up, and the outputs are unlabeled sentences
     noised: Examples  # made-up inputs for real sentences in the target style
+    roughened: Examples
     originals: Sequence[list[Ids]]  # unlabeled sentences for back-translation
+    rehearsed: Sequence[list[Ids]] = ([], [])  # the two sides of an earlier model's pairs
 
     def sentences(self, style: int) -> list[Ids]:
         """All the real training text in a style."""
@@ -67,6 +69,7 @@ def tokenise(corpus: Corpus, made_up: MadeUp, subwords: Subwords, max_tokens: in
         swapped = [short_pairs(*side) for side in made_up.swapped]
         inputs, outputs = [side[0] for side in swapped], [side[1] for side in swapped]
     noised, restored, _ = short_pairs(*made_up.noised)
+    rough, mended, _ = short_pairs(*made_up.roughened)
 
     valid = corpus.valid[0]
     held = short_pairs(valid.inputs, valid.references[0])[0] if valid.references else short(valid.inputs)
@@ -78,5 +81,7 @@ def tokenise(corpus: Corpus, made_up: MadeUp, subwords: Subwords, max_tokens: in
         unlabeled,
         parallel=bool(corpus.train),
         noised=Examples(noised, restored, [1] * len(noised)),
+        roughened=Examples(rough, mended, [1] * len(rough)),
         originals=[short(side) for side in made_up.originals],
+        rehearsed=short_pairs(*made_up.rehearsed)[:2],
     )

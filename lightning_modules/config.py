@@ -87,6 +87,10 @@ class TrainConfig:
     """Tokens a side in a step's pairs, and in its unlabeled sentences."""
     noised: int = 0
     """The most pairs to make up from target-style text, with the edits seen in the training pairs."""
+    roughened: int = 0
+    """Copies of the training pairs to add, with misspellings to mend and unknown words to leave alone."""
+    rehearse: bool = True
+    """When going on from an earlier model of the same styles, half of each batch is its own pairs."""
     back_translated: int = 0
     """Without pairs: the most sentences to train on as rewrites of what the generator makes of them."""
     reverse_share: float = 0.15

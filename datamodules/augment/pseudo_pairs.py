@@ -19,7 +19,9 @@ Sides = tuple[list[str], list[str]]  # inputs, and their rewrites
 class MadeUp:
     swapped: Sequence[Sides] = ()  # with no parallel text: for writing each style
     noised: Sides = ([], [])  # for writing the target style
+    roughened: Sides = ([], [])  # likewise
     originals: Sequence[Sequence[str]] = ((), ())  # of each style, for back-translation
+    rehearsed: Sides = ([], [])  # an earlier model's pairs, so that it does not forget them
 
 
 def make_up(corpus: Corpus, leaning: Leaning, noised: int, back_translated: int, seed: int) -> MadeUp:

@@ -20,8 +20,8 @@ from datamodules.modules import StyleDataModule
 from experiments.runs import cluster
 from experiments.runs.stages import Record
 from experiments.runs.supervisor import Supervisor, stopping_signals
-from lightning_modules.hardware import choose_device
 from lightning_modules.lifecycle.base import StyleModule
+from restyle_io.devices import choose_device
 from restyle_io.errors import UserError
 from restyle_io.memory import enough_memory
 from restyle_io.messages import say

@@ -25,7 +25,7 @@ _RANGES: dict[tuple[float, float], str] = {
     (ABOVE_ZERO, math.inf): """train.epochs train.max_minutes train.lr train.clip discriminator.lr
         discriminator.epochs decode.prune""",
     (0, math.inf): """loss.disc_weight loss.cycle_weight train.weight_decay train.checkpoint_minutes
-        train.noised train.back_translated discriminator.lm_weight wandb.samples""",
+        train.noised train.roughened train.back_translated discriminator.lm_weight wandb.samples""",
     (ABOVE_ZERO, 1): "loss.forward_weight train.reverse_share",
     (0, 0.99): "loss.label_smoothing train.unlabeled_start train.warmup train.dropout decode.caution",
     (2, 500): "data.max_tokens",

@@ -21,8 +21,10 @@ from experiments.runs.supervisor import Supervisor
 from experiments.runs.tracking import Tracker
 from experiments.style.config import StyleExperiment, resolve
 from experiments.style.discriminator import frozen_discriminator
-from lightning_modules.hardware import choose_device, training_precision
+from experiments.style.parent import pairs_to_rehearse
+from lightning_modules.hardware import training_precision
 from lightning_modules.joint import JointTraining
+from restyle_io.devices import choose_device
 from restyle_io.messages import say
 from scorers.bleu import sacre_bleu
 from scorers.overlap import copy_rate
@@ -52,7 +54,7 @@ def train_models(
     seconds = max(seconds - read_record(folder.checkpoints, "discriminator").seconds, 1e-3)
 
     def run(checkpoint: Path) -> Record:
-        keep, watch = partial(stage.model.save, folder.model, config.decode), partial(_watch, stage, data)
+        keep, watch = partial(stage.save, folder.model), partial(_watch, stage, data)
         supervisor = Supervisor("generator", stage, config, tracker, checkpoint, seconds, keep, watch)
         return fit(supervisor, data, callbacks, together=True)
 
@@ -91,11 +93,10 @@ def _start(config: StyleExperiment, data: StyleDataModule) -> JointTraining:
             style for style, side in zip(data.styles, corpus.unlabeled, strict=True) if not side
         )
         say(f"No unlabeled {lacking} text: its losses use the parallel sentences (Section 5.2's variant).")
-    earlier = RunFolder(config.model.name)
-    source = replace(config.model, name=str(earlier.model)) if earlier.config_file.exists() else config.model
-    say(f"Model: {source.name}.")
+    say(f"Model: {config.model.name}.")
+    data.rehearsed = pairs_to_rehearse(config, corpus)
     torch.manual_seed(config.seed)
-    stage = JointTraining(source, config.loss, train, config.decode)
+    stage = JointTraining(config.model, config.loss, train, config.decode)
     stage.learn_from(data)
     steps = train.steps or steps_for(train.epochs, stage)
     stage.plan = stage.batches.plan(steps, exactly=bool(train.steps))

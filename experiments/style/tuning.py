@@ -1,6 +1,7 @@
 """Choosing a trained model's decoding weights by BLEU on the validation pairs."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from datamodules.corpus import EvalSet
@@ -13,6 +14,7 @@ from lightning_modules.model_folder import TUNED, StyleModel
 from restyle_io.atomic import write_json
 from restyle_io.messages import say
 from scorers.bleu import sacre_bleu
+from scorers.coordinate_search import coordinate_search
 
 _TRIED = {
     "length_penalty": (0.0, 1.0, 2.0, 3.0, 5.0),
@@ -39,8 +41,9 @@ class _Remembering(Decoder):
 
 def tune_decoding(config: StyleExperiment, valid: EvalSet, model: Path) -> None:
     """Tune each weight that `config` leaves unset, one after another, and save them with the model."""
-    unset = [key for key in _TRIED if getattr(config.decode, key) is None]
-    if not (unset and valid.references) or len(valid.inputs) < _FEWEST or (model / TUNED).exists():
+    saved = json.loads((model / TUNED).read_bytes()) if (model / TUNED).exists() else {}
+    unset = [key for key in _TRIED if getattr(config.decode, key) is None and key not in saved]
+    if not (unset and valid.references) or len(valid.inputs) < _FEWEST:
         return
     decoder, step = _Remembering.load(model, config.decode, config.device), max(1, len(valid.inputs) // _MOST)
     rewriter, inputs = Rewriter(decoder), valid.inputs[::step][:_MOST]
@@ -53,11 +56,10 @@ def tune_decoding(config: StyleExperiment, valid: EvalSet, model: Path) -> None:
         return sacre_bleu(rewriter.rewrite(inputs), references).value
 
     say(f"Tuning the decoding on {len(inputs):,} validation sentences.")
-    best = decoder.weights
-    score = bleu(best)
-    for key in unset:
-        for weights in [best | {key: value} for value in _TRIED[key] if value != best[key]]:
-            if (found := bleu(weights)) > score + _WORTHWHILE:
-                best, score = weights, found
+
+    def values_of(key: str) -> Callable[[dict[str, float]], Iterable[dict[str, float]]]:
+        return lambda best: (best | {key: value} for value in _TRIED[key])
+
+    best, _ = coordinate_search(decoder.weights, map(values_of, unset), bleu, _WORTHWHILE)
     say(f"Chose {', '.join(f'decode.{key}={best[key]}' for key in unset)}.")
-    write_json(model / TUNED, {key: best[key] for key in unset})
+    write_json(model / TUNED, saved | {key: best[key] for key in unset})

@@ -17,8 +17,9 @@ from lightning_modules.decoding.beam import Written, ranked, search
 from lightning_modules.decoding.guard import letters_astray, words_changed
 from lightning_modules.decoding.kv_cache import Tokens
 from lightning_modules.decoding.shortlist import Shortlist
-from lightning_modules.hardware import batches_for, choose_device, decoding_precision, side_by_side
+from lightning_modules.hardware import batches_for, decoding_precision, side_by_side
 from lightning_modules.model_folder import StyleModel
+from restyle_io.devices import choose_device
 from restyle_io.errors import UserError
 
 _DOUBT = 4.0  # the weight of -log P(style | output), for each unit of `decode.strength`

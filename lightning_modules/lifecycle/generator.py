@@ -15,12 +15,13 @@ from datamodules.steps import JointBatches
 from lightning_modules.backbones.blueprint import blueprint, from_blueprint
 from lightning_modules.backbones.lora import LR_FACTOR
 from lightning_modules.backbones.pretrained import start_generator
-from lightning_modules.config import DecodeConfig, LossConfig, ModelConfig, TrainConfig, settled
+from lightning_modules.config import SCRATCH, DecodeConfig, LossConfig, ModelConfig, TrainConfig, settled
 from lightning_modules.decoding.rewriter import Rewriter
 from lightning_modules.generator import Generator
 from lightning_modules.hardware import training_precision
 from lightning_modules.lifecycle.base import Schedule, Settings, StyleModule, as_config
-from lightning_modules.lifecycle.preparation import prepare
+from lightning_modules.lifecycle.preparation import building_on, prepare
+from lightning_modules.model_files import is_style_model
 from lightning_modules.model_folder import StyleModel
 from restyle_io.errors import UserError
 from scorers.bleu import sacre_bleu
@@ -70,17 +71,21 @@ class GeneratorModule(StyleModule):
         self._settle(self.loss, self.train_config, bool(corpus.train))
         loss, train = self.loss, self.train_config
         if not self.built:
+            name = self.model_config.name
+            parent = StyleModel.load(name) if name != SCRATCH and is_style_model(name) else None
             text = chain(corpus.train.source, corpus.train.target, *corpus.unlabeled)
             generator, subwords = start_generator(self.model_config, data.styles, text, train.dropout)
             generator.prepare_training(train.rank, train.freeze_embeddings, self._takes_int8())
         elif data.styles == self.model.styles:
-            generator, subwords = self.generator, self.model.subwords
+            parent, generator, subwords = self.model, self.generator, self.model.subwords
         else:
             raise UserError(f"This model's styles are {self.model.styles}, and the corpus's {data.styles}.")
-        model, self.tokenised = prepare(
-            corpus, data.styles, generator, subwords, loss, train, data.config.max_tokens, data.seed
+        model, self.tokenised = prepare(data, generator, subwords, loss, train)
+        self.use(
+            building_on(parent, model, len(corpus.train))
+            if parent and parent.styles == data.styles
+            else model
         )
-        self.use(model)
         self._prepared_for = data
         self.batches = JointBatches(
             self.tokenised,

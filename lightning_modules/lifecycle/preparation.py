@@ -1,14 +1,16 @@
 """All that a generator takes from its corpus before training: the ids, and the tables kept with it."""
 
+import random
 from dataclasses import replace
 
 from datamodules.augment.phrase_swaps import swapped_pairs
 from datamodules.augment.pseudo_pairs import make_up
-from datamodules.corpus import Corpus
+from datamodules.augment.roughen import Roughener
+from datamodules.modules import StyleDataModule
 from datamodules.statistics.conventions import observe
 from datamodules.statistics.edits import learn_edits, usual_edits
 from datamodules.statistics.style_odds import Leaning
-from datamodules.statistics.word_rates import learn_lexicon
+from datamodules.statistics.word_rates import learn_lexicon, merged_rates
 from datamodules.subwords import Subwords
 from datamodules.tokenised import TokenisedCorpus, commonest, tokenise
 from lightning_modules.config import LossConfig, TrainConfig
@@ -21,24 +23,28 @@ from restyle_io.memory import no_collection
 _COUNTED = {True: 15_000, False: 70_000}
 # With no references there is nothing to tune by. These were chosen on Yelp's development sentences.
 _WITHOUT_PAIRS = {"strength": 1.75, "length_penalty": 0.0, "change_cost": 2.5}
+_RETUNED = 1000  # pairs; fewer leave the way in which an earlier model decodes as it is
+_EVERYDAY = 1500  # tokens of an earlier model that stay ahead of the new text's own
 
 
 @no_collection()
 def prepare(
-    corpus: Corpus,
-    styles: list[str],
+    data: StyleDataModule,
     generator: Generator,
     subwords: Subwords,
     loss: LossConfig,
     train: TrainConfig,
-    max_tokens: int,
-    seed: int,
 ) -> tuple[StyleModel, TokenisedCorpus]:
+    corpus, styles, max_tokens, seed = data.corpus, data.styles, data.config.max_tokens, data.seed
     parallel, sides = bool(corpus.train), (corpus.train.source, corpus.train.target)
     leaning = Leaning.learn(
         [s[:: 1 + len(s) // _COUNTED[parallel]] for s in (sides if parallel else corpus.unlabeled)]
     )
     made_up = make_up(corpus, leaning, train.noised, train.back_translated, seed)
+    if parallel and train.roughened:
+        spellings = subwords.tokenizer.decode_batch([[i] for i in range(subwords.tokenizer.get_vocab_size())])
+        made_up.roughened = Roughener(*sides, spellings).pairs(train.roughened, random.Random(seed))
+    made_up.rehearsed = data.rehearsed
     if not parallel:
         made_up.swapped = swapped_pairs(corpus.unlabeled, leaning, seed)
     elif not loss.needs_unlabeled:
@@ -62,3 +68,23 @@ def prepare(
         fluency=None if parallel else Fluency.learn(tokenised.unlabeled, generator.vocabulary_size),
     )
     return model, tokenised
+
+
+def building_on(parent: StyleModel, new: StyleModel, pairs: int) -> StyleModel:
+    """`new`, with all that the tables of the model that it started from knew."""
+    inherited = {
+        key: value for key, value in parent.tuned.items() if 0 < pairs < _RETUNED or key == "caution"
+    }
+    return replace(
+        new,
+        writes=[style for style in new.styles if style in parent.writes + new.writes],
+        habits=parent.habits.merged(new.habits),
+        seen=list(dict.fromkeys([*parent.seen[:_EVERYDAY], *new.seen, *parent.seen])),
+        lexicons=list(map(merged_rates, parent.lexicons, new.lexicons)),
+        edits=[old | added for old, added in zip(parent.edits, new.edits, strict=True)],
+        leaning=parent.leaning.merged(new.leaning)
+        if 0 < pairs < _RETUNED
+        else new.leaning.merged(parent.leaning),
+        tuned=new.tuned | inherited,
+        fluency=new.fluency or (parent.fluency if pairs < _RETUNED else None),
+    )
