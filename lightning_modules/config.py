@@ -142,13 +142,15 @@ class DecodeConfig:
     change_cost: float | None = None
     """What it pays for each word that it adds or removes. None: 0, or 2.5 without pairs."""
     caution: float | None = None
-    """An edit that the model gives less probability than this is undone. None: the model's own, or 0."""
+    """An edit that is trusted less than this, from 0 to 1, is undone. None: the model's own, or 0."""
     shortlist: int | None = 6000
     """Write only this many common tokens, and those of the input's words. None: the whole vocabulary."""
     precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"
     """`auto` is int8 on an x86 CPU, bf16 on a GPU that computes in it, and otherwise fp32."""
     protect: bool = True
     """Numbers, links, names and the like must come through exactly."""
+    rejoin: int | None = None
+    """Search greedily first; a rival that ends in this many of that output's tokens shares its odds."""
 
     def weights(self, tuned: Mapping[str, float]) -> dict[str, float]:
         """The settings that a trained model has its own values for: as set here, or else as it has them."""

@@ -8,8 +8,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from rapidfuzz.distance import OSA, Levenshtein
+from rapidfuzz.distance import OSA, Postfix, Prefix
 from rapidfuzz.process import extractOne
+
 from restyle_text.words import LETTERS
 
 _SHORTEST = 4  # letters of a word that is misspelt or replaced
@@ -90,7 +91,7 @@ class Roughener:
         options = [
             (ended[:start] + wrong + ended[stop:]).removesuffix("$")
             for start in range(len(typed))
-            for stop in range(start + 1, min(start + 4, len(ended) + 1))
+            for stop in range(start + 1, min(start + 5, len(ended) + 1))
             for wrong in self._slips.get(ended[start:stop], ())
         ]
         place = rng.randrange(1, len(typed) - 1)
@@ -105,11 +106,15 @@ class Roughener:
             for wrong in (word for word in old if word not in self._counts and len(word) >= _SHORTEST):
                 found = extractOne(wrong, added, scorer=OSA.distance, score_cutoff=_MOST_SLIPS)
                 if found and not wrong.startswith(found[0]):  # "thats" is two words, and no slip in "that"
-                    right, wrong = f"{found[0]}$", f"{wrong}$"
-                    for tag, start, stop, first, last in Levenshtein.opcodes(right, wrong).as_list():
-                        if tag != "equal" and start and first:
-                            more = start == stop  # an added letter also needs the letter after it
-                            yield right[start - 1 : stop + more], wrong[first - 1 : last + more]
+                    yield _difference(f"{found[0]}$", f"{wrong}$")
+
+
+def _difference(right: str, wrong: str) -> Pair:
+    """The letters that differ, with the one before them and, for an added letter, the one after it."""
+    start = Prefix.similarity(right, wrong)
+    kept = Postfix.similarity(right[start:], wrong[start:])
+    kept -= start + kept == len(right)
+    return right[max(0, start - 1) : len(right) - kept], wrong[max(0, start - 1) : len(wrong) - kept]
 
 
 def _is_word(word: str) -> bool:

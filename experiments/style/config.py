@@ -30,7 +30,7 @@ _RANGES: dict[tuple[float, float], str] = {
     (0, 0.99): "loss.label_smoothing train.unlabeled_start train.warmup train.dropout decode.caution",
     (2, 500): "data.max_tokens",
     (0, 10): "decode.fidelity decode.coverage decode.change_cost",
-    (1, 200): "decode.beam",
+    (1, 200): "decode.beam decode.rejoin",
     (256, math.inf): "decode.shortlist",
     (-10, 10): "decode.length_penalty decode.strength",
 }
@@ -41,7 +41,7 @@ class StyleExperiment(Experiment):
     recipe: str = "paper"
     """`best`, or a row of Table 3: `base`, `cnn`, `lm`, `lm-mmi` or `paper`. It sets what is trained on."""
     device: Literal["auto", "cuda", "mps", "cpu"] = "auto"
-    """`auto` takes the first of these that the machine has."""
+    """`auto` is CUDA if the machine has it, and otherwise the CPU."""
     data: StyleDataConfig = field(default_factory=StyleDataConfig)
     model: ModelConfig = field(default_factory=ModelConfig)
     discriminator: DiscriminatorConfig = field(default_factory=DiscriminatorConfig)

@@ -13,6 +13,7 @@ from experiments.runs.held_out import kept_held_out
 from experiments.runs.skeleton import Run
 from experiments.runs.stages import is_done
 from experiments.style.config import StyleExperiment, resolve
+from experiments.style.parent import before_and_after, change, parent_of
 from experiments.style.summary import summary
 
 if TYPE_CHECKING:
@@ -66,6 +67,7 @@ class StyleRun(Run):
             train_models(config, corpus, folder, tracker, self.callbacks)
         tune_decoding(config, corpus.valid[0], folder.model)
         metrics = training_metrics(corpus, folder) | {"train/pairs": len(corpus.train)}
+        metrics |= before_and_after(config, corpus, folder)
         judge, metrics["judge/accuracy"] = train_judge(corpus, (config.data.source, config.data.target))
         judge.save(folder.judge)
         return metrics | self._score(corpus.for_scoring(), folder.outputs)
@@ -74,17 +76,13 @@ class StyleRun(Run):
         return self._score(held, outputs, thorough=True, fluency_model=fluency_model)
 
     def summary(self, metrics: Metrics) -> str:
-        return summary(metrics)
+        return summary(metrics) + change(metrics)
 
     def _earlier_sets(self) -> HeldOut | None:
         """Those of the model that this run goes on from, if that has the same styles."""
-        earlier, data = RunFolder(self.config.model.name), self.config.data
-        if not (earlier.is_model_only or earlier.config_file.exists()):
+        if not parent_of(self.config):
             return None
-        its = earlier.config().data
-        if (its.source.casefold(), its.target.casefold()) != (data.source.casefold(), data.target.casefold()):
-            return None
-        held = kept_held_out(earlier)
+        held = kept_held_out(RunFolder(self.config.model.name))
         valid, test = ([one for one in sets if one.references] for sets in (held.valid, held.test))
         return HeldOut(valid, test, parallel=True)
 

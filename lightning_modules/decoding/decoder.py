@@ -1,6 +1,5 @@
 """From sentences to their ranked rewrites, with the precision, biases and costs that `decode.*` sets."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
@@ -21,6 +20,7 @@ from lightning_modules.hardware import batches_for, decoding_precision, side_by_
 from lightning_modules.model_folder import StyleModel
 from restyle_io.devices import choose_device
 from restyle_io.errors import UserError
+from restyle_text.words import LETTERS
 
 _DOUBT = 4.0  # the weight of -log P(style | output), for each unit of `decode.strength`
 _WIDER = 1.0  # likewise, what is added to `decode.prune`
@@ -31,7 +31,6 @@ _EVERYDAY = 1500  # tokens; drawing in rarer words would add content
 _ODDNESS = 0.4  # the weight of `Fluency.oddness`, in a model that has it
 _COINED, _MEDDLING = 3.0, 2.0  # nats: for each such word, and for changing a text that already has the style
 _HAS_STYLE = 1.0  # log-odds
-_WORD = re.compile(r"[^\W\d_]+")
 _SPELT_OUT = 12_000  # common tokens, which an abbreviation may stand for
 _REMEMBERED = 1000  # texts
 
@@ -114,9 +113,6 @@ class Decoder:
             results.append([Candidate(subwords.decode(ids), finished[ids], subwords) for ids in order])
         return results
 
-    def outputs(self, texts: Sequence[str], style: int) -> list[list[str]]:
-        return [[one.text for one in found] for found in self.candidates(texts, style)]
-
     def search(self, texts: Sequence[str], style: int) -> list[list[Written]]:
         model, sources = self.model, list(map(self.encode, texts))
         # Pressing for the style needs unlikelier hypotheses to choose among.
@@ -175,7 +171,7 @@ class Decoder:
             cost += (
                 _COINED
                 * (1 + _DOUBT * strength)
-                * sum(self._is_coined(w, text) for w in _WORD.findall(output))
+                * sum(self._is_coined(w, text) for w in LETTERS.findall(output))
             )
         if self.config.protect and output != text and leaning.of_text(text, style) > _HAS_STYLE:
             cost += _MEDDLING

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from lightning_modules.decoding.confidence import Weighed, weigh
+from lightning_modules.decoding.confidence import Caution, Weighed
 from lightning_modules.decoding.decoder import Candidate, Decoder
 from lightning_modules.decoding.guard import Guard, pads
 from lightning_modules.decoding.vocabulary import Vocabulary
@@ -34,11 +34,17 @@ Plan = list[str | Weighed | Piece]
 
 class Pieces:
     def __init__(
-        self, decoder: Decoder, vocabulary: Vocabulary, style: int, strength: float | None, nbest: int
+        self,
+        decoder: Decoder,
+        vocabulary: Vocabulary,
+        caution: Caution,
+        style: int,
+        strength: float | None,
+        nbest: int,
     ) -> None:
         self.decoder, self.vocabulary, self.conventions = decoder, vocabulary, decoder.model.habits
         self.style, self.strength, self.nbest, self.protect = style, strength, nbest, decoder.config.protect
-        self.guard = Guard(vocabulary.changeable, self.protect)
+        self.caution, self.guard = caution, Guard(vocabulary.changeable, self.protect)
         limit = decoder.model.generator.longest // 2  # which leaves room for a longer output
         self.usual, self.most = (
             min(tokens, limit) if self.protect else limit
@@ -128,10 +134,10 @@ class Pieces:
     def _whole_outputs(
         self, piece: Piece, reading: StandIns, found: Sequence[Candidate]
     ) -> Iterator[Weighed]:
-        text, rates = reading.text, self.decoder.model.lexicons[self.style]
+        text = reading.text
         written = self.conventions.conform(reading.plain)  # a shout's names are only guesses
         for candidate in found:
-            weighed = weigh(text, candidate, self.decoder.weights["caution"], rates)
+            weighed = self.caution.weigh(text, candidate)
             output = self.vocabulary.recased(text, weighed.text) if self.protect else weighed.text
             if self.guard.is_whole(written, output) and (
                 restored := reading.restore(_fit(piece, text, output))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from lightning_modules.config import DecodeConfig
+from lightning_modules.decoding.confidence import Caution
 from lightning_modules.decoding.decoder import Decoder
 from lightning_modules.decoding.pieces import Piece, Pieces, Ranking, joined
 from lightning_modules.decoding.vocabulary import Vocabulary
@@ -29,6 +30,7 @@ class Rewriter:
     def __init__(self, decoder: Decoder) -> None:
         self.decoder, self.model = decoder, decoder.model
         self._vocabularies = [Vocabulary(self.model, style) for style in (0, 1)]
+        self._cautions = [Caution(decoder, style) for style in (0, 1)]
 
     @classmethod
     def load(cls, folder: Path, decode: DecodeConfig, device: str = "auto") -> Self:
@@ -68,7 +70,7 @@ class Rewriter:
         if isinstance(lines, str):
             raise TypeError("rewrite takes a list of lines, not one string: use rewrite([text])")
         style = self.style_index(to)
-        work = Pieces(self.decoder, self._vocabularies[style], style, strength, nbest)
+        work = Pieces(self.decoder, self._vocabularies[style], self._cautions[style], style, strength, nbest)
         plans = [(line, work.plan(line, glossary)) for line in lines]
         done = work.rewrite([part for _, plan in plans for part in plan if isinstance(part, Piece)])
         return [_reviewed(line, joined(plan, done)) for line, plan in plans]

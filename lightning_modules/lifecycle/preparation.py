@@ -6,6 +6,7 @@ from dataclasses import replace
 from datamodules.augment.phrase_swaps import swapped_pairs
 from datamodules.augment.pseudo_pairs import make_up
 from datamodules.augment.roughen import Roughener
+from datamodules.corpus import Corpus
 from datamodules.modules import StyleDataModule
 from datamodules.statistics.conventions import observe
 from datamodules.statistics.edits import learn_edits, usual_edits
@@ -18,11 +19,13 @@ from lightning_modules.decoding.fluency import Fluency
 from lightning_modules.generator import Generator
 from lightning_modules.model_folder import StyleModel
 from restyle_io.memory import no_collection
+from restyle_text.literals import redact
 
 # Sentences a style that the odds are counted on. Without pairs, all of training rests on them.
 _COUNTED = {True: 15_000, False: 70_000}
 # With no references there is nothing to tune by. These were chosen on Yelp's development sentences.
 _WITHOUT_PAIRS = {"strength": 1.75, "length_penalty": 0.0, "change_cost": 2.5}
+_MOST_FOR_FLUENCY = 150_000  # sentences a style
 _RETUNED = 1000  # pairs; fewer leave the way in which an earlier model decodes as it is
 _EVERYDAY = 1500  # tokens of an earlier model that stay ahead of the new text's own
 
@@ -65,9 +68,15 @@ def prepare(
         ],
         leaning=leaning,
         tuned={} if corpus.valid[0].references else dict(_WITHOUT_PAIRS),
-        fluency=None if parallel else Fluency.learn(tokenised.unlabeled, generator.vocabulary_size),
+        fluency=None if parallel else _fluency(corpus, subwords, generator.vocabulary_size),
     )
     return model, tokenised
+
+
+def _fluency(corpus: Corpus, subwords: Subwords, vocabulary: int) -> Fluency:
+    """Its n-grams are shared with the model, so sentences that hold an address or a number are left out."""
+    sides = [[text for text in side[:_MOST_FOR_FLUENCY] if redact(text) == text] for side in corpus.unlabeled]
+    return Fluency.learn([subwords.encode(side or [""]) for side in sides], vocabulary)
 
 
 def building_on(parent: StyleModel, new: StyleModel, pairs: int) -> StyleModel:

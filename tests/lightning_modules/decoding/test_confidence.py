@@ -3,6 +3,8 @@ import pickle
 import pytest
 
 import restyle
+from datamodules.statistics.word_rates import learn_word_rates
+from datamodules.tokenised import commonest
 from tests.lightning_modules.decoding.scripts import scripted
 
 
@@ -32,8 +34,59 @@ def test_each_line_says_what_became_of_it():
 )
 def test_with_caution_only_the_unsure_edit_is_undone(line, written, kept):
     careful, bold = (scripted(lambda _: [written], {"caution": c}, unsure=("x",)) for c in (0.1, 0))
-    assert [(r.output, r.status) for r in careful.review([line])] == [(kept, "doubtful")]
+    [review] = careful.review([line])
+    assert review.output == kept and review.confidence <= 0.6
     assert bold.rewrite([line]) == [written]
+
+
+PAIRS = [
+    ("i dunno if it sux", "I do not know if it is lax."),
+    ("dunno, the red box sux", "I do not know; the red box is bad."),
+    ("the van sux and i dunno why", "The van is poor, and I do not know why."),
+    ("dunno if the old van is red", "I do not know if the old van is red."),
+] * 3
+
+
+def trained(written, unsure):
+    """With the tables that `PAIRS` give, and a tokenizer that has their words and those of `written`."""
+    words = " ".join([*(side for pair in PAIRS[:4] for side in pair), "max six six"])
+    subwords = scripted(words=words).model.subwords
+    sources, targets = zip(*PAIRS, strict=True)
+    tables = {"lexicons": [{}, learn_word_rates(sources, targets, subwords)]}
+    tables["seen"] = commonest(subwords.encode(targets))
+    return scripted(lambda _: [written], {"caution": 0.3}, words=words, unsure=unsure, tables=tables)
+
+
+@pytest.mark.parametrize(
+    ("line", "written", "unsure", "kept"),
+    [
+        ("the van sux", "The van is lax.", "lax", "The van is lax."),  # slang has many plain equivalents
+        ("the six is red", "The max is red.", "x", "The six is red."),  # an ordinary word has none
+        ("i dunno why", "I do why.", "do", "I dunno why."),  # what the pairs always write for it is missing
+        ("the van is not red", "The van is red.", "red", "The van is not red."),
+        ("the van is red", "The van is not red.", "not", "The van is red."),
+        ("Six. The van is red", "The van is red.", ("T", "The"), "Six. The van is red."),
+    ],
+)
+def test_an_unsure_edit_stands_only_if_the_pairs_make_such_edits(line, written, unsure, kept):
+    assert trained(written, unsure).rewrite([line]) == [kept]
+
+
+def test_a_word_that_the_pairs_always_replace_makes_a_line_doubtful_while_it_stays():
+    assert trained("The van sux.", ()).review(["the van sux"])[0].status == "doubtful"
+
+
+@pytest.mark.parametrize(
+    ("line", "written", "kept"),
+    [
+        ("It isn't red.", "It is not red.", "It isn't red."),
+        ("it isn't red", "It is not red.", "It is not red."),
+        ("It isn't red and i know why.", "It is not red and I know why.", "It is not red and I know why."),
+        ("It isn't red and it sux.", "It is not red and it is bad.", "It is not red and it is bad."),
+    ],
+)
+def test_a_contraction_alone_is_no_reason_to_change_a_finished_sentence(line, written, kept):
+    assert trained(written, ()).rewrite([line]) == [kept]
 
 
 def test_alternatives_are_whole_lines_that_pass_the_same_checks():
