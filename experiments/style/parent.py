@@ -60,7 +60,7 @@ def before_and_after(config: StyleExperiment, corpus: Corpus, folder: RunFolder)
     from scorers.bleu import sacre_bleu
 
     test, pairs, metrics = corpus.test[0], corpus.train, {}
-    before = Rewriter.load(config.model.name, config.decode, config.device)
+    before = Rewriter.load(RunFolder(config.model.name).model, config.decode, config.device)
     references = [list(map(before.model.habits.conform, column)) for column in test.references]
     metrics["test/before/bleu"] = sacre_bleu(before.rewrite(test.inputs), references).value
     if len(pairs) <= _MOST_SHOWN:
