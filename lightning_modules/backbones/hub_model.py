@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import torch
@@ -9,7 +10,7 @@ import transformers
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
-from lightning_modules.backbones.lora import Factors, Frozen
+from lightning_modules.backbones.lora import Factors, Frozen, adapted
 from lightning_modules.backbones.packed_layers import Dropout
 
 # What configs call the dropout on embeddings and on sublayers' outputs. Any other kind is turned off.
@@ -67,6 +68,9 @@ def add_adapters(model: Any, rank: int) -> None:
     transposed = any(isinstance(module, Conv1D) for module in targets.values())
     config = peft.LoraConfig(r=rank, lora_alpha=rank, target_modules=list(targets), fan_in_fan_out=transposed)
     peft.inject_adapter_in_model(config, model)
+    for module in map(model.get_submodule, targets):
+        up, down = module.lora_B["default"].weight, module.lora_A["default"].weight
+        module.forward = partial(adapted, product=module.base_layer, up=up, down=down)
 
 
 def run_in_int8(model: Any) -> None:

@@ -4,6 +4,8 @@ That spares the matrices' gradients and optimiser state. It also lets a CPU roun
 take both passes through them in integers.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -65,9 +67,17 @@ class Adapted(nn.Module):
         self._frozen = Frozen(self) if int8 else None
 
     def forward(self, x: Tensor) -> Tensor:
-        low = F.linear(x, self.down)
-        y = self._frozen(x) if self._frozen else F.linear(x, self.weight, self.bias)
-        return y.addmm_(low, self.up.T.to(y.dtype))
+        return adapted(
+            x, self._frozen or partial(F.linear, weight=self.weight, bias=self.bias), self.up, self.down
+        )
+
+
+def adapted(x: Tensor, product: Callable[[Tensor], Tensor], up: Tensor, down: Tensor) -> Tensor:
+    """The adapter adds into the product's own result, which spares two passes over it each way."""
+    rows = x.flatten(0, -2)
+    low, y = F.linear(rows, down), product(rows)
+    y = y.addmm_(low, up.T.to(y.dtype))
+    return y.unflatten(0, x.shape[:-1]) if x.ndim > 2 else y
 
 
 def add_adapters(model: nn.Module, rank: int, int8: bool) -> None:
