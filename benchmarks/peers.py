@@ -1,18 +1,20 @@
-"""A restyle model under CTranslate2."""
+"""A restyle model's folder under CTranslate2, and under transformers' `generate`."""
 
 import json
 from collections.abc import Sequence
 from pathlib import Path
 
-import ctranslate2
 import torch
+import transformers
 from tokenizers import Tokenizer
 
 
 class CTranslate2:
-    def __init__(self, model: Path, converted: Path, workers: int, threads: int, batch_tokens: int) -> None:
-        """Converts `model` into the folder `converted`, unless that is already done."""
-        if not converted.exists():
+    def __init__(self, model: Path, workers: int, threads: int, batch_tokens: int) -> None:
+        """Converts `model` into a folder beside it, unless that is already done."""
+        import ctranslate2
+
+        if not (converted := model.with_name("converted")).exists():
             ctranslate2.converters.TransformersConverter(str(model)).convert(
                 str(converted), quantization="int8"
             )
@@ -38,3 +40,27 @@ class CTranslate2:
         )
         ids = [list(map(self._tokenizer.token_to_id, result.hypotheses[0])) for result in results]
         return [text.strip() for text in self._tokenizer.decode_batch(ids)]
+
+
+class Generate:
+    def __init__(self, model: Path, device: torch.device, dtype: torch.dtype) -> None:
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+        self._causal = not transformers.AutoConfig.from_pretrained(model).is_encoder_decoder
+        auto = transformers.AutoModelForCausalLM if self._causal else transformers.AutoModelForSeq2SeqLM
+        self._model = auto.from_pretrained(model, dtype=dtype).to(device)
+        # Checking each of these would slow it, and a trained model does not write them.
+        self._model.generation_config.bad_words_ids = None
+        self._batch = 32 if device.type == "cpu" else 256
+
+    def rewrite(self, lines: Sequence[str], beam: int) -> list[str]:
+        """In batches of lines that are alike in length."""
+        order, outputs = sorted(range(len(lines)), key=lambda i: len(lines[i])), {}
+        for batch in (order[start : start + self._batch] for start in range(0, len(order), self._batch)):
+            inputs = self._tokenizer([lines[i] for i in batch], padding=True, return_tensors="pt")
+            width = inputs.input_ids.shape[1]
+            ids = self._model.generate(
+                **inputs.to(self._model.device), num_beams=beam, max_new_tokens=2 * width + 16
+            )
+            texts = self._tokenizer.batch_decode(ids[:, width * self._causal :], skip_special_tokens=True)
+            outputs |= dict(zip(batch, map(str.strip, texts), strict=True))
+        return [outputs[i] for i in range(len(lines))]

@@ -18,6 +18,7 @@ from experiments.style.data import prepare
 from datamodules.readers.style import read_corpus
 from experiments.loading import load_config
 from lightning_modules.backbones.pretrained import start_generator
+from lightning_modules.lifecycle.preparation import prepare
 from restyle_io.lines import read_lines, write_lines
 
 UNLABELED = Path("../shared/data/unlabeled")
@@ -59,7 +60,8 @@ def main() -> None:
             config = load_config("style", [*data, f"recipe={recipe}"])
             generator, subwords = start_generator(config.model, styles, (), 0)
             start = time.perf_counter()
-            prepare(config, read_corpus(config.data, config.seed), generator, subwords)
+            corpus, limit = read_corpus(config.data, config.seed), config.data.max_tokens
+            prepare(corpus, styles, generator, subwords, config.loss, config.train, limit, config.seed)
             seconds[recipe] = round(time.perf_counter() - start, 1)
     peak = round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, 2)
     print(json.dumps({"scale": args.scale, "seconds": seconds, "peak_gb": peak, "ratios": {}}))

@@ -1,6 +1,7 @@
-"""Rewriting beside CTranslate2 int8: the same model, threads and lines, from text to text.
+"""Rewriting beside a peer with the same model, beam, threads and lines, from text to text.
 
-With no arguments it first trains a model on the shared sms pairs, for four minutes, in runs/bench-sms.
+restyle has every guard on, and gives each line its confidence. The peer is CTranslate2 in int8 or, for a GPU
+or a model outside BART's family, batched `generate`.
 """
 
 import json
@@ -11,31 +12,25 @@ from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import torch
 
 import restyle
-from benchmarks.peers import CTranslate2
-from experiments.runs.folder import RunFolder
+from benchmarks.peers import CTranslate2, Generate
+from lightning_modules.backbones.packed_bart import PackedBart
+from lightning_modules.model_folder import StyleModel
 from restyle_io.lines import read_parallel
 from restyle_io.messages import say
 from scorers.bleu import sacre_bleu
 
-SMS = Path("../shared/data/sms")
-# The search that tests hold equal to `generate` in fp32, at a fraction of its cost.
-EXACT = ("decode.precision=fp32", "decode.shortlist=None", "decode.prune=None")
-SINGLES = 30  # lines timed one at a time
+LINES = Path("../shared/data/sms/test.informal")
+# Each load's settings, and whether its lines come one at a time.
+LOADS = {"file": ((), False), "one_line": ((), True), "file_greedy": (("decode.beam=1",), False)}
+_SINGLES = 15  # lines timed one at a time
+_TRIED = 24  # lines on which the peer's settings are chosen
 
 Rewrite = Callable[[Sequence[str]], list[str]]
-
-
-class Load(NamedTuple):
-    beam: int
-    singly: bool
-
-
-LOADS = {"one_greedy": Load(1, True), "file_greedy": Load(1, False), "file_beam10": Load(10, False)}
 
 
 def timed(rewrite: Rewrite, lines: Sequence[str], singly: bool) -> tuple[float, list[str]]:
@@ -45,80 +40,75 @@ def timed(rewrite: Rewrite, lines: Sequence[str], singly: bool) -> tuple[float, 
     return len(lines) / (time.perf_counter() - start), outputs
 
 
-def best_peer(model: Path, converted: Path, load: Load, lines: Sequence[str]) -> Rewrite:
-    """CTranslate2 with whichever split of the threads and batch size is fastest on `lines`."""
-    threads = torch.get_num_threads()
-    settings = [(1, threads, 2000)]
-    if not load.singly:
-        settings += [(threads, 1, tokens // load.beam**0.5) for tokens in (400, 1200)]
-    peers = [
-        partial(CTranslate2(model, converted, *map(int, setting)).rewrite, beam=load.beam)
-        for setting in settings
-    ]
-    return peers[0] if load.singly else max(peers, key=lambda peer: timed(peer, lines, False)[0])
+def best_peer(
+    rewriter_model: StyleModel, folder: Path, beam: int, singly: bool, lines: Sequence[str]
+) -> Rewrite:
+    """With whichever split of the threads, or precision, is fastest on `lines`."""
+    generator, threads = rewriter_model.generator, torch.get_num_threads()
+    peers: list[CTranslate2] | list[Generate]
+    if isinstance(generator, PackedBart) and generator.device.type == "cpu":
+        splits = {(1, threads)} if singly else {(1, threads), (threads, 1)}
+        peers = [CTranslate2(folder, *split, int(1200 / beam**0.5)) for split in splits]
+    else:
+        peers = [Generate(folder, generator.device, dtype) for dtype in (torch.float32, torch.bfloat16)]
+    rewrites = [partial(peer.rewrite, beam=beam) for peer in peers]
+    for rewrite in rewrites:
+        rewrite(lines[:2])
+    return max(rewrites, key=lambda rewrite: timed(rewrite, lines[: 2 if singly else _TRIED], singly)[0])
 
 
 def measure(
-    run: Path, converted: Path, load: Load, lines: list[str], references: list[list[str]], repeats: int
-) -> dict[str, float]:
-    same = (
-        f"decode.beam={load.beam}",
-        "decode.length_penalty=1",
-        "decode.protect=false",
-        "decode.fidelity=0",
-        "device=cpu",
-    )
-    systems: dict[str, Rewrite] = {
-        "restyle": restyle.load(run, *same).rewrite,
-        "ctranslate2": best_peer(run / "model", converted, load, lines[: 200 if load.beam == 1 else 40]),
-    }
-    lines = lines[:SINGLES] if load.singly else lines
-    speeds: dict[str, list[float]] = {name: [] for name in systems}
-    outputs = {}
-    for rewrite in systems.values():
-        rewrite(lines[:2])
-    for _ in range(repeats):
-        for name, rewrite in systems.items():
-            speed, outputs[name] = timed(rewrite, lines, load.singly)
-            speeds[name].append(speed)
-    figures = {f"{name}_lines_per_s": statistics.median(values) for name, values in speeds.items()}
-    if not load.singly:
-        outputs["fp32"] = restyle.load(run, *same, *EXACT).rewrite(lines)
-        # Without references, BLEU is agreement with the exact search.
-        against = references or [outputs["fp32"]]
-        figures |= {f"{name}_bleu": sacre_bleu(texts, against).value for name, texts in outputs.items()}
-    return {key: round(value, 2) for key, value in figures.items()}
+    model: str | Path,
+    loads: Sequence[str],
+    file: Path,
+    count: int,
+    repeats: int,
+    settings: Sequence[str] = (),
+) -> dict[str, dict[str, float]]:
+    saved, results = StyleModel.load(model), {}
+    reference = file.with_suffix(f".{saved.styles[1]}")
+    paths = [file, reference] if reference.exists() and reference != file else [file]
+    every_line, *references = (column[:count] for column in read_parallel(paths))
+    with tempfile.TemporaryDirectory() as scratch:
+        for load in loads:
+            own, singly = LOADS[load]
+            rewriter, lines = restyle.load(model, *settings, *own), every_line[: _SINGLES if singly else None]
+            saved.save(folder := Path(scratch, "model"), decode := rewriter.decoder.config)
+            systems = {
+                "restyle": partial(_reviewed, rewriter.review),
+                "peer": best_peer(rewriter.model, folder, decode.beam, singly, lines),
+            }
+            systems["restyle"](["ok see u there", "thx"])
+            runs = [
+                {name: timed(run, lines, singly) for name, run in systems.items()} for _ in range(repeats)
+            ]
+            figures = {f"{n}_lines_per_s": statistics.median(run[n][0] for run in runs) for n in systems}
+            figures["ratio"] = figures["restyle_lines_per_s"] / figures["peer_lines_per_s"]
+            if references and not singly:
+                figures |= {
+                    f"{name}_bleu": sacre_bleu(runs[0][name][1], references).value for name in systems
+                }
+            results[load] = {key: round(value, 2) for key, value in figures.items()}
+            say(f"{load}: {results[load]}")
+    return results
+
+
+def _reviewed(review: Callable[[Sequence[str]], list[Any]], lines: Sequence[str]) -> list[str]:
+    return [one.output for one in review(lines)]
 
 
 def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks.rewriting", description=__doc__)
-    parser.add_argument("run", metavar="RUN", type=Path, nargs="?")
-    parser.add_argument("file", metavar="FILE", type=Path, nargs="?", default=SMS / "test.informal")
-    parser.add_argument("--lines", type=int, default=300, help="how many of FILE's lines to use")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("model", metavar="MODEL", nargs="?", default="formality")
+    parser.add_argument("file", metavar="FILE", type=Path, nargs="?", default=LINES)
+    parser.add_argument("--lines", type=int, default=200, help="how many of FILE's lines to use")
+    parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--loads", nargs="+", choices=LOADS, default=list(LOADS))
+    parser.add_argument("--settings", metavar="key=value", nargs="+", default=[])
     args = parser.parse_args()
-    sms = (f"data.root={SMS}", "data.source=informal", "data.target=formal", "wandb.mode=disabled")
-    run = args.run or restyle.train("style", *sms, "train.max_minutes=4", "run.dir=runs/bench-sms")
-    reference = args.file.with_suffix(f".{RunFolder(run).config().data.target}")
-    paths = [args.file, reference] if reference.exists() and reference != args.file else [args.file]
-    lines, *references = (column[: args.lines] for column in read_parallel(paths))
-
-    loads = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in args.loads:
-            loads[name] = measure(
-                run, Path(scratch, "converted"), LOADS[name], lines, references, args.repeats
-            )
-            say(f"{name}: {loads[name]}")
-    ratios = {
-        name: round(f["restyle_lines_per_s"] / f["ctranslate2_lines_per_s"], 2) for name, f in loads.items()
-    }
-    print(
-        json.dumps(
-            {"threads": torch.get_num_threads(), "lines": len(lines), "loads": loads, "ratios": ratios}
-        )
-    )
+    loads = measure(args.model, args.loads, args.file, args.lines, args.repeats, args.settings)
+    ratios = {name: figures["ratio"] for name, figures in loads.items()}
+    print(json.dumps({"threads": torch.get_num_threads(), "loads": loads, "ratios": ratios}))
 
 
 if __name__ == "__main__":

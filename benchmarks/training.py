@@ -1,155 +1,159 @@
-"""Supervised training beside Hugging Face's Seq2SeqTrainer: the same model, threads and pairs.
+"""Supervised training beside a tuned Seq2SeqTrainer: adapters beside PEFT's, and all weights beside all.
 
-Each run is a process of its own, so that its peak memory is its own. Only the training loop is timed.
+Both make one pass over the same pairs, about 32 a step, on the same threads. Only the training loop is timed.
 """
 
 import json
-import resource
-import statistics
 import tempfile
 import time
-from argparse import ArgumentParser, Namespace
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from argparse import ArgumentParser
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+import peft
+import pytorch_lightning as pl
 import torch
 import transformers
 
-import restyle
-from benchmarks.unlabeled import unlabeled_cost
-from datamodules.batches import Epochs
+from datamodules.modules import StyleDataModule
 from experiments.loading import load_config
-from experiments.runs.folder import RunFolder
+from lightning_modules.backbones.hub_loading import decoder_prefix
+from lightning_modules.backbones.lora import LR_FACTOR
 from lightning_modules.config import TrainConfig
+from lightning_modules.generator_training import GeneratorTraining
+from lightning_modules.hardware import training_precision
 from restyle_io.devices import choose_device, computes_in_bf16
 from restyle_io.lines import read_lines, write_lines
 from restyle_io.messages import say
 
-SIDES = ("modern", "original")
+SMS, STYLES = Path("../shared/data/sms"), ("informal", "formal")
+PRESETS = {"adapters": "style", "every_weight": "em"}
+_BATCH = 32  # pairs
+_WARM = 2  # steps that are not timed
 
 
-def ours(args: Namespace, data: Path, scratch: Path) -> tuple[float, Path]:
-    """The seconds spent training, and the trained model's folder."""
-    corpus = (f"data.root={data}", f"data.source={SIDES[0]}", f"data.target={SIDES[1]}")
-    one_pass = (f"train.steps={args.steps}", "train.validations=1", "decode.beam=1")
-    settings = (f"model.name={args.model}", "recipe=base", "wandb.mode=disabled", f"run.dir={scratch}")
-    run = RunFolder(restyle.train("style", *corpus, *one_pass, *settings, *args.settings))
-    return args.steps / run.metrics()["train/steps_per_second"], run.model
+class _Clock:
+    """Seconds a step, once the first few have warmed the machine up."""
+
+    def __init__(self) -> None:
+        self._times: list[float] = []
+
+    def tick(self) -> None:
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+        self._times.append(time.perf_counter())
+
+    def seconds(self) -> float:
+        """For all the steps, at the pace of the timed ones."""
+        return (self._times[-1] - self._times[_WARM - 1]) * len(self._times) / (len(self._times) - _WARM)
 
 
-def peer(args: Namespace, data: Path, scratch: Path, tuned: bool) -> tuple[float, Path]:
-    tokenizer = transformers.AutoTokenizer.from_pretrained(args.model)
-    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(args.model)
-    pairs = zip(*(read_lines(data / f"train.{side}") for side in SIDES), strict=True)
-    tuning = {
-        "bf16": computes_in_bf16(choose_device("auto")),
-        "train_sampling_strategy": "group_by_length",
-        "optim": "adamw_torch_fused",
-        "per_device_train_batch_size": 32,
-        "learning_rate": TrainConfig.lr,
-        "warmup_steps": TrainConfig.warmup,
-    }
+def ours(name: str, train: TrainConfig, data: Path, saved: Path) -> float:
+    device, clock = choose_device("auto"), _Clock()
+    precision = training_precision(train.precision, device, bool(train.rank))
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    lines = [line for style in STYLES for line in read_lines(data / f"train.{style}")]
+    mean = 1 + sum(map(len, tokenizer(lines, add_special_tokens=False).input_ids)) / len(lines)
+    train = replace(train, batch_tokens=round((_BATCH + 0.5) * mean), noised=0)
+    module = GeneratorTraining(name, {"forward_weight": 1}, train)
+    pl.Trainer(
+        accelerator=device.type,
+        devices=1,
+        precision="bf16-mixed" if precision == "bf16" else "32-true",
+        max_epochs=1,
+        limit_val_batches=0,
+        callbacks=[pl.callbacks.LambdaCallback(on_train_batch_end=lambda *_: clock.tick())],
+        barebones=True,
+    ).fit(module, StyleDataModule(data, *STYLES))
+    module.save(saved)
+    return clock.seconds()
+
+
+def peer(name: str, train: TrainConfig, data: Path, saved: Path) -> float:
+    """Grouped by length, with fused AdamW, and in bf16 where the hardware has it."""
+    device, clock = choose_device("auto"), _Clock()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name)
+    if train.rank:
+        adapters = peft.LoraConfig(r=train.rank, lora_alpha=train.rank, target_modules="all-linear")
+        model = peft.get_peft_model(model, adapters)
     settings = transformers.Seq2SeqTrainingArguments(
-        str(scratch),
+        str(saved),
         num_train_epochs=1,
+        per_device_train_batch_size=_BATCH,
+        learning_rate=train.lr * (LR_FACTOR if train.rank else 1),
+        warmup_steps=train.warmup,
+        bf16=computes_in_bf16(device),
+        train_sampling_strategy="group_by_length",
+        optim="adamw_torch_fused",
         save_strategy="no",
         report_to="none",
         disable_tqdm=True,
-        use_cpu=choose_device("auto").type == "cpu",
-        **tuning if tuned else {},
+        use_cpu=device.type == "cpu",
     )
+    pairs = zip(*(read_lines(data / f"train.{style}") for style in STYLES), strict=True)
+    ticks: Any = transformers.TrainerCallback()
+    ticks.on_step_end = lambda *_, **__: clock.tick()
     trainer = transformers.Seq2SeqTrainer(
         model,
         settings,
         transformers.DataCollatorForSeq2Seq(tokenizer, model),
         [tokenizer(source, text_target=target) for source, target in pairs],
+        callbacks=[ticks],
     )
     trainer.remove_callback(transformers.PrinterCallback)
-    start = time.perf_counter()
     trainer.train()
-    seconds = time.perf_counter() - start
-    model.save_pretrained(scratch)
-    tokenizer.save_pretrained(scratch)
-    return seconds, scratch
+    (model.merge_and_unload() if train.rank else model).save_pretrained(saved)
+    tokenizer.save_pretrained(saved)
+    return clock.seconds()
 
 
 @torch.no_grad()
 def validation_loss(folder: Path, data: Path) -> float:
-    """Nats a token, in plain transformers for every system. The leading `<s>` is given, not scored."""
+    """Nats a token, in plain transformers for both systems. The decoder's prefix is given, not scored."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder)
-    sources, targets = (read_lines(data / f"valid.{side}") for side in SIDES)
-    inputs, labels = (tokenizer(side, padding=True, return_tensors="pt") for side in (sources, targets))
-    labels.input_ids[:, 0] = model.config.bos_token_id
-    shifted = model.prepare_decoder_input_ids_from_labels(labels.input_ids)
-    logits = model(inputs.input_ids, inputs.attention_mask, decoder_input_ids=shifted).logits
-    scored = labels.attention_mask[:, 1:].bool()
-    return torch.nn.functional.cross_entropy(logits[:, 1:][scored], labels.input_ids[:, 1:][scored]).item()
+    sources, targets = (read_lines(data / f"valid.{style}") for style in STYLES)
+    prefix, end = decoder_prefix(model), tokenizer.eos_token_id
+    rows = [
+        torch.tensor([*prefix, *ids, end]) for ids in tokenizer(targets, add_special_tokens=False).input_ids
+    ]
+    ids = torch.nn.utils.rnn.pad_sequence(rows, True, -100)
+    inputs = tokenizer(sources, padding=True, return_tensors="pt")
+    logits = model(inputs.input_ids, inputs.attention_mask, decoder_input_ids=ids[:, :-1].clamp(min=0)).logits
+    return torch.nn.functional.cross_entropy(logits[:, len(prefix) - 1 :].mT, ids[:, len(prefix) :]).item()
 
 
-def run_once(system: str, args: Namespace, data: Path) -> dict[str, float]:
-    transformers.logging.disable_progress_bar()
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        seconds, model = (
-            ours(args, data, scratch) if system == "restyle" else peer(args, data, scratch, system == "tuned")
-        )
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        figures = {"seconds": seconds, "peak_gb": peak, "valid_loss": validation_loss(model, data)}
-        if system == "restyle":
-            sides = [read_lines(data / f"valid.{side}") for side in SIDES]
-            figures["unlabeled_cost"] = unlabeled_cost(model, sides, load_config("style", args.settings))
-        return figures
-
-
-def prepare(args: Namespace, data: Path, pairs: int) -> int:
-    """Copy a slice of the corpus, set `args.steps` to one pass over it, and count its real tokens."""
-    for split, count in (("train", pairs), ("valid", 64), ("test", 1)):
-        for side in SIDES:
-            lines = read_lines(args.data / f"{split}.{side}")
-            write_lines(data / f"{split}.{side}", lines[:: len(lines) // count][:count])
-    tokenizer = transformers.AutoTokenizer.from_pretrained(args.model)
-    encoded = (tokenizer(read_lines(data / f"train.{side}")).input_ids for side in SIDES)
-    lengths = [(len(source) + len(target)) / 2 - 1 for source, target in zip(*encoded, strict=True)]
-    args.steps = Epochs(
-        lengths, load_config("style", args.settings).train.batch_tokens, (1, 1)
-    ).steps_per_epoch
-    return round(2 * sum(lengths))
+def compare(name: str, case: str, corpus: Path, pairs: int, scratch: Path) -> dict[str, float]:
+    """restyle's model is left in `scratch / "restyle"`."""
+    data, train = scratch / "data", load_config(PRESETS[case], []).train
+    for split, count in (("train", pairs), ("valid", 32), ("test", 1)):
+        for style in STYLES:
+            write_lines(data / f"{split}.{style}", read_lines(corpus / f"{split}.{style}")[:count])
+    pairs, figures = len(read_lines(data / f"train.{STYLES[0]}")), {}
+    for system, run in {"restyle": ours, "trainer": peer}.items():
+        torch.manual_seed(0)
+        figures[f"{system}_pairs_per_s"] = pairs / run(name, train, data, scratch / system)
+        figures[f"{system}_valid_loss"] = validation_loss(scratch / system, data)
+    figures["ratio"] = figures["restyle_pairs_per_s"] / figures["trainer_pairs_per_s"]
+    say(f"{case}: {(figures := {key: round(value, 2) for key, value in figures.items()})}")
+    return figures
 
 
 def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks.training", description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data/shakespeare"))
+    parser.add_argument("--data", type=Path, default=SMS, help="a corpus of informal and formal text")
     parser.add_argument("--model", default="facebook/bart-base")
-    parser.add_argument("--pairs", type=int, default=768)
-    parser.add_argument(
-        "settings", metavar="key=value", nargs="*", help="for restyle, such as train.rank=None"
-    )
-    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--pairs", type=int, default=320)
+    parser.add_argument("--cases", nargs="+", choices=PRESETS, default=list(PRESETS))
     args = parser.parse_args()
-
-    runs: dict[str, list[dict[str, float]]] = {"restyle": [], "tuned": [], "defaults": []}
-    for _ in range(args.repeats):
-        for system, results in runs.items():
-            with (
-                tempfile.TemporaryDirectory() as data,
-                ProcessPoolExecutor(1, get_context("spawn")) as process,
-            ):
-                # The defaults group nothing, so their speed is the same on less text.
-                tokens = prepare(args, Path(data), args.pairs // (6 if system == "defaults" else 1))
-                figures = process.submit(run_once, system, args, Path(data)).result()
-            results.append(figures | {"tokens": tokens, "tokens_per_s": tokens / figures["seconds"]})
-            say(f"{system}: {results[-1]}")
-    systems = {
-        system: {key: round(statistics.median(run[key] for run in results), 3) for key in results[0]}
-        for system, results in runs.items()
-    }
-    ratios = {
-        f"seq2seqtrainer_{name}": round(systems["restyle"]["tokens_per_s"] / systems[name]["tokens_per_s"], 2)
-        for name in ("tuned", "defaults")
-    }
-    print(json.dumps({"threads": torch.get_num_threads(), "systems": systems, "ratios": ratios}))
+    cases = {}
+    for case in args.cases:
+        with tempfile.TemporaryDirectory() as scratch:
+            cases[case] = compare(args.model, case, args.data, args.pairs, Path(scratch))
+    ratios = {case: figures["ratio"] for case, figures in cases.items()}
+    print(json.dumps({"threads": torch.get_num_threads(), "cases": cases, "ratios": ratios}))
 
 
 if __name__ == "__main__":

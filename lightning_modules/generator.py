@@ -17,6 +17,7 @@ from lightning_modules.backbones.lora import Factors, merged
 from lightning_modules.backbones.packed_text import Text
 from lightning_modules.decoding.kv_cache import Reader
 from lightning_modules.kernels.int8_matmul import Int8Product
+from restyle_io.devices import avoid_planning
 
 NEVER = -1e4  # an output bias that rules a token out
 
@@ -58,6 +59,7 @@ class Generator(nn.Module, ABC):
         """`config` is a Hugging Face model's."""
         super().__init__()
         self.config, self.tokens = dict(config), tokens
+        avoid_planning()  # under a user's own Trainer too
 
     @property
     @abstractmethod

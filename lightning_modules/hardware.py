@@ -2,23 +2,21 @@
 
 import math
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import torch
 
 from restyle_io.devices import choose_device as choose_device
 from restyle_io.devices import computes_in_bf16
 from restyle_io.errors import UserError
+from restyle_text.arrays import Result, Task, in_parallel
 from restyle_text.batching import by_length
 
 # Source tokens a batch. A CPU gains nothing from more, and the batch's memory would outgrow its caches.
 _CPU_BATCH_TOKENS = 1600
 _FEWEST_TOKENS = 150  # that are worth a core of their own
-_GPU_BATCH_TOKENS = 3000
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
+# On a GPU, each hypothesis has up to about 0.3 MB of keys and values for each source token, in BART-large.
+_GPU_BYTES_A_TOKEN = 2**20
+_MPS_BYTES = 8 * 2**30
 
 
 def decoding_precision(asked: str, device: torch.device) -> str:
@@ -49,7 +47,10 @@ def _takes_int8(group: str, asked: str, device: torch.device) -> bool:
 def batches_for(lengths: Sequence[int], beam: int, device: torch.device) -> list[list[int]]:
     """The indices of sentences to search together, the slowest batch first."""
     if device.type != "cpu":
-        return by_length(lengths, _GPU_BATCH_TOKENS)[::-1]
+        memory = (
+            torch.cuda.get_device_properties(device).total_memory if device.type == "cuda" else _MPS_BYTES
+        )
+        return by_length(lengths, memory / _GPU_BYTES_A_TOKEN / beam)[::-1]
     # With few sentences the weights' traffic is the cost, and one batch shares it.
     workers = max(1, min(torch.get_num_threads(), sum(lengths) // _FEWEST_TOKENS))
     rounds = max(1, math.ceil(sum(lengths) / (workers * _CPU_BATCH_TOKENS / beam**0.5)))
@@ -60,16 +61,18 @@ def batches_for(lengths: Sequence[int], beam: int, device: torch.device) -> list
     ]
 
 
-def side_by_side(work: Callable[[Job], Result], jobs: Sequence[Job], device: torch.device) -> list[Result]:
+def side_by_side(work: Callable[[Task], Result], jobs: Sequence[Task], device: torch.device) -> list[Result]:
     """On a CPU, share the cores out among the jobs: decoding's products are too small to split well."""
     threads = torch.get_num_threads()
-    workers = min(threads, len(jobs)) if device.type == "cpu" else 1
-    if workers <= 1:
+    workers = max(1, min(threads, len(jobs))) if device.type == "cpu" else 1
+
+    def with_its_share(job: Task) -> Result:
+        torch.set_num_threads(threads // workers)
+        return work(job)
+
+    if workers == 1:
         return list(map(work, jobs))
     try:
-        with ThreadPoolExecutor(
-            workers, initializer=torch.set_num_threads, initargs=(threads // workers,)
-        ) as pool:
-            return list(pool.map(work, jobs))
+        return in_parallel(with_its_share, jobs, workers)
     finally:
         torch.set_num_threads(threads)  # the workers' setting is also the default for later threads

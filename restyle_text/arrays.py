@@ -1,8 +1,9 @@
-"""The few data structures that the models and kernels share."""
+"""What the models and kernels share: a few data structures, compilation and threads."""
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,11 +18,23 @@ NONE = -1
 THREADS: int = vars(numba.config)["NUMBA_NUM_THREADS"]
 """The cores that this process may use, unless that environment variable says otherwise."""
 
+
+def compiled(**settings: Any) -> Callable[[Any], Any]:
+    """numba's decorator, for a function that frees the interpreter lock and is compiled once a machine."""
+
+    def decorate(function: Any) -> Any:
+        dispatcher = numba.njit(nogil=True, **settings)(function)
+        with suppress(RuntimeError):  # with no folder to write in, each process compiles it again
+            dispatcher.enable_caching()
+        return dispatcher
+
+    return decorate
+
+
 # Kernels that allocate nothing run without reference counts, which would cost more than the work itself.
-_BARE: dict[str, Any] = {"cache": True, "nogil": True, "_nrt": False}
-kernel = numba.njit(**_BARE)
-inlined = numba.njit(**_BARE, forceinline=True)
-allocating = numba.njit(cache=True, nogil=True)
+kernel = compiled(_nrt=False)
+inlined = compiled(_nrt=False, forceinline=True)
+allocating = compiled()
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

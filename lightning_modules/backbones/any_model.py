@@ -153,7 +153,7 @@ class AnyModel(Generator):
 class StepCache:
     """The `Reader` over transformers' own cache, which has a row for each hypothesis."""
 
-    takes_drafts = False
+    branches = False
 
     def __init__(self, generator: AnyModel, inputs: Sequence[Ids]) -> None:
         self._generator = generator

@@ -1,7 +1,9 @@
 """Beam search, of which greedy decoding is the narrowest case. Training and rewriting both use it."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import torch
@@ -18,11 +20,14 @@ GREEDY = DecodeConfig(beam=1)
 _TOKENS_A_PASS = {"cpu": ROWS * (8 // ROWS + 1)}
 _TOKENS_A_GPU_PASS = 512
 _LONGEST_DRAFT = 15
+_NEAR = 4  # tokens; a rival that is further ahead or behind has dropped or repeated something
 
 
 class Hypothesis(NamedTuple):
     log_prob: float
-    node: Node
+    node: Node  # what the decoder reads for it: its own tokens, unless it has rejoined the greedy output
+    tokens: Tokens = ()
+    log_probs: tuple[float, ...] = ()
 
 
 class Written(NamedTuple):
@@ -52,10 +57,10 @@ class Beam:
         generator: Generator,
         config: DecodeConfig,
     ) -> None:
-        self.guide, self.config = guide, config
+        self.guide, self.width, self.prune = guide, config.beam, config.prune
         prefix, self.end = generator.tokens.prefix, generator.tokens.end
         self.given = len(prefix)
-        self.limit = self.given + min(2 * len(source) + 16, generator.longest - 1)  # then it has run away
+        self.limit = min(2 * len(source) + 16, generator.longest - 1)  # tokens; then it has run away
         self._children: dict[tuple[Node, int], Node] = {}
         self._unread = [Node(sentence, (prefix[0],), None)]
         for token in prefix[1:]:
@@ -65,60 +70,106 @@ class Beam:
 
     @property
     def done(self) -> bool:
-        full = len(self.finished) >= self.config.beam
-        return full or not self.live or len(self.live[0].node.tokens) >= self.limit
+        if len(self.finished) >= self.width or not self.live:
+            return True
+        read = max(len(hypothesis.node.tokens) for hypothesis in self.live) - self.given
+        return max(read, len(self.live[0].tokens)) >= self.limit
 
     def waiting(self) -> list[Node]:
-        return [node for _, node in self.live if not node.options]
+        return [*dict.fromkeys(hypothesis.node for hypothesis in self.live if not hypothesis.node.options)]
 
     def requests(self, draft_length: int) -> list[Node]:
         """The prefixes that the decoder must read next, and those that follow if the drafts are right."""
         nodes, self._unread = self._unread, []
         for node in self.waiting():
             nodes.append(node)
-            if room := min(draft_length, self.limit - len(node.tokens)):
-                for token in draft(self.guide, node.tokens[self.given :], room):
-                    nodes.append(node := self._child(node, token))
-        return nodes
+            written = node.tokens[self.given :]
+            if (room := min(draft_length, self.limit - len(written))) > 0:
+                for token in draft(self.guide, written, room):
+                    if (node := self._follow(node, token)).options:
+                        break
+                    nodes.append(node)
+        return [*dict.fromkeys(nodes)]
 
     def advance(self) -> None:
         """One step of beam search, over the options of every live hypothesis."""
         steps = sorted(
-            (-(so_far + log_prob), parent, token)
-            for parent, (so_far, node) in enumerate(self.live)
-            for log_prob, token in node.options or ()
+            (-(hypothesis.log_prob + log_prob), parent, token, log_prob)
+            for parent, hypothesis in enumerate(self.live)
+            for log_prob, token in hypothesis.node.options or ()
         )
         best = max([-steps[0][0], *(hypothesis.log_prob for hypothesis in self.finished)])
-        floor = -math.inf if self.config.prune is None else best - self.config.prune
+        floor = -math.inf if self.prune is None else best - self.prune
         live: list[Hypothesis] = []
-        for rank, (cost, parent, token) in enumerate(steps):
-            if -cost <= floor or len(live) == self.config.beam:
+        for rank, (cost, parent, token, log_prob) in enumerate(steps):
+            if -cost <= floor or len(live) == self.width:
                 break
-            extended = Hypothesis(-cost, self._child(self.live[parent].node, token))
+            _, node, tokens, log_probs = self.live[parent]
+            extended = Hypothesis(-cost, self._follow(node, token), (*tokens, token), (*log_probs, log_prob))
             if token != self.end:
                 live.append(extended)
-            elif rank < self.config.beam:
+            elif rank < self.width:
                 self.finished.append(extended)
         self.live = live
 
     def results(self) -> list[Written]:
-        ended = self.finished or self.live[:1]
         return [
-            Written(node.tokens[self.given :], log_prob, len(node.tokens) - 1, self._log_probs(node))
-            for log_prob, node in ended
+            Written(tokens, log_prob, self.given - 1 + len(tokens), log_probs)
+            for log_prob, _, tokens, log_probs in self.finished or self.live[:1]
         ]
 
-    def _log_probs(self, node: Node) -> tuple[float, ...]:
-        found = []
-        while node.parent and len(node.tokens) > self.given:
-            last, node = node.tokens[-1], node.parent
-            found.append(next(log_prob for log_prob, token in node.options or () if token == last))
-        return tuple(reversed(found))
+    def _follow(self, node: Node, token: int) -> Node:
+        return self._child(node, token)
 
     def _child(self, parent: Node, token: int) -> Node:
         if (parent, token) not in self._children:
             self._children[parent, token] = Node(parent.sentence, (*parent.tokens, token), parent)
         return self._children[parent, token]
+
+
+class GreedyFirst(Beam):
+    """Searches greedily, and then widens the beam where the model was unsure.
+
+    Most rivals differ in a word or two. Once one has caught up with the greedy output, in its last
+    `config.rejoin` tokens, it borrows that output's probabilities, and the decoder reads no more for it.
+    """
+
+    def __init__(
+        self,
+        sentence: int,
+        source: Sequence[int],
+        guide: Sequence[int],
+        generator: Generator,
+        config: DecodeConfig,
+    ) -> None:
+        super().__init__(sentence, source, guide, generator, config)
+        self._start, self._config, self.width = self.live[0], config, 1
+        self._landings: dict[Tokens, Node] = {}
+
+    def advance(self) -> None:
+        super().advance()
+        if self.done and self.width == 1:
+            self._widen((self.finished or self.live)[0])
+
+    def _widen(self, greedy: Hypothesis) -> None:
+        path = list(accumulate(greedy.tokens[:-1], self._child, initial=self._start.node))
+        endings = Counter(map(self._ending, path))
+        self._landings = {self._ending(node): node for node in path if endings[self._ending(node)] == 1}
+        # One pass reads where every rival begins.
+        for node, chosen in zip(path, greedy.log_probs, strict=True):
+            close = [
+                t for p, t in node.options or () if p > chosen - (self.prune or math.inf) and t != self.end
+            ]
+            self._unread += [rival for token in close if not (rival := self._follow(node, token)).options]
+        self.guide, self.width, self.live, self.finished = greedy.tokens, self._config.beam, [self._start], []
+
+    def _follow(self, node: Node, token: int) -> Node:
+        child = self._child(node, token)
+        landing = self._landings.get(self._ending(child), child)
+        return landing if abs(len(landing.tokens) - len(child.tokens)) <= _NEAR else child
+
+    def _ending(self, node: Node) -> Tokens:
+        return node.tokens[-(self._config.rejoin or 0) :]
 
 
 @torch.no_grad()
@@ -140,11 +191,12 @@ def search(
     )
     reader = generator.reader(sources, styles)
     pairs = zip(sources, guides or sources, strict=True)
-    unfinished = beams = [Beam(i, *pair, generator, config) for i, pair in enumerate(pairs)]
+    kind = GreedyFirst if config.rejoin and config.beam > 1 and reader.branches else Beam
+    unfinished = beams = [kind(i, *pair, generator, config) for i, pair in enumerate(pairs)]
     while unfinished:
         waiting = sum(len(beam.waiting()) for beam in unfinished)
         room = max(1, _TOKENS_A_PASS.get(device.type, _TOKENS_A_GPU_PASS) // waiting) - 1
-        room *= reader.takes_drafts
+        room *= reader.branches
         nodes = [node for beam in unfinished for node in beam.requests(min(room, _LONGEST_DRAFT))]
         logits = output.logits(reader.read(nodes), [node.sentence for node in nodes])
         # One option more than the beam holds, since the end token takes no place in it.

@@ -35,7 +35,7 @@ class Node:
 class Reader(Protocol):
     """A decoder in the middle of a search."""
 
-    takes_drafts: bool  # if not, a read after the first holds only children of the nodes last read
+    branches: bool  # whether it can read on from any earlier node, or only by one token from those last read
 
     def read(self, nodes: Sequence[Node]) -> Tensor:
         """The decoder's states [R, D]. A node's parent was read before, or comes before it in `nodes`."""
@@ -57,7 +57,7 @@ class Unpadded(WholeSentences):
 class TreeCache:
     """The `Reader` of packed layers, and the `Context` that they see."""
 
-    takes_drafts = True
+    branches = True
 
     def __init__(self, source: Encoded, decode: Callable[[Tensor, Context], Tensor]) -> None:
         self._source, self._decode = source, decode

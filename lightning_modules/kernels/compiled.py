@@ -1,6 +1,8 @@
 """What the numba kernels share: their settings, and torch's threads."""
 
 import threading
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import numba
@@ -10,16 +12,26 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-_SETTINGS: dict[str, Any] = {
-    "cache": True,
-    "nogil": True,
+from restyle_text.arrays import compiled
+
+_FLOATS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},  # infinities keep their meaning
 }
-kernel = numba.njit(**_SETTINGS)
-parallel_kernel = numba.njit(parallel=True, **_SETTINGS)
+kernel = compiled(**_FLOATS)
 
-_told = threading.local()
+_told, _one_at_a_time = threading.local(), threading.Lock()
+
+
+def parallel_kernel(function: Any) -> Callable[..., None]:
+    """Call `threads` first. numba's `workqueue` layer, usual on macOS, aborts if two threads share it."""
+    dispatcher = compiled(parallel=True, **_FLOATS)(function)
+
+    def launch(*arguments: Any) -> None:
+        with _one_at_a_time if numba.threading_layer() == "workqueue" else nullcontext():
+            dispatcher(*arguments)
+
+    return launch
 
 
 def is_for_kernels(tensor: torch.Tensor) -> bool:
