@@ -64,7 +64,10 @@ def ours(name: str, train: TrainConfig, data: Path, saved: Path) -> float:
         max_epochs=1,
         limit_val_batches=0,
         callbacks=[pl.callbacks.LambdaCallback(on_train_batch_end=lambda *_: clock.tick())],
-        barebones=True,
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
     ).fit(module, StyleDataModule(data, *STYLES))
     module.save(saved)
     return clock.seconds()
