@@ -1,8 +1,7 @@
 """The output layer for rewriting: the common tokens, and for each sentence those that its words call for."""
 
-import math
 import re
-from collections import ChainMap
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -34,9 +33,12 @@ class Shortlist:
         self._project = generator.projection(self._ids, int8)
         words = [*common, *further]
         spelt = subwords.tokenizer.decode_batch([[token] for token in words])
-        self._spellings = "".join(
-            f"\n{text.strip().lower()} {token}" for text, token in zip(spelt, words, strict=True)
-        )
+        self._spellings = {token: text.strip().lower() for token, text in zip(words, spelt, strict=True)}
+        self._starting, self._having = defaultdict[str, set[int]](set), defaultdict[str, set[int]](set)
+        for token, text in self._spellings.items():
+            self._starting[text[:1]].add(token)
+            for letter in text[1:]:
+                self._having[letter].add(token)
         self._completions = lru_cache(10_000)(self._find_completions)
 
     def output_layer(
@@ -49,14 +51,20 @@ class Shortlist:
         lexicon = lexicon if fidelity else {}
         owns = own_tokens([without_words(text, lexicon) for text in texts], self._subwords)
         rates = [self._rates(text, own, lexicon) for text, own in zip(texts, owns, strict=True)]
-        extra = sorted(set().union(*rates) - self._columns.keys())
-        columns = ChainMap(self._columns, {token: len(self._columns) + i for i, token in enumerate(extra)})
-        table = np.full(
-            (len(texts), len(self._columns) + len(extra)), fidelity * math.log(_UNFORESEEN), np.float32
-        )
-        table[:, len(self._columns) :] = -np.inf
+        anywhere = dict(lexicon.get(ANY_WORD, ()))
+        extra = sorted(set(anywhere).union(*rates) - self._columns.keys())
+        columns = self._columns | {token: len(self._columns) + i for i, token in enumerate(extra)}
+
+        def raise_to(rows: np.ndarray, its: dict[int, float]) -> None:
+            places, values = [columns[token] for token in its], np.maximum([*its.values()], _UNFORESEEN)
+            rows[..., places] = np.maximum(rows[..., places], values)
+
+        table = np.zeros((len(texts), len(columns)), np.float32)
+        table[:, : len(self._columns)] = _UNFORESEEN
+        raise_to(table, anywhere)
         for row, its in zip(table, rates, strict=True):
-            row[[columns[token] for token in its]] = fidelity * np.log(list(its.values()))
+            raise_to(row, its)
+        table = np.where(table > 0, fidelity * np.log(table.clip(_UNFORESEEN)), -np.inf)
         for row, tokens in zip(table, pushes, strict=False):
             for token, push in tokens.items():
                 if token in columns:
@@ -77,15 +85,20 @@ class Shortlist:
 
     def _rates(self, text: str, own: set[int], lexicon: Lexicon) -> dict[int, float]:
         rates = dict.fromkeys(own, 1.0)
-        for word in words_of(text) | {ANY_WORD} if lexicon else ():
+        for word in words_of(text) if lexicon else ():
             for token, rate in (*lexicon.get(word, ()), *self._completions(word)):
-                rates[token] = max(rate, rates.get(token, _UNFORESEEN))
+                rates[token] = max(rate, rates.get(token, 0))
         return rates
 
     def _find_completions(self, word: str) -> list[tuple[int, float]]:
         """Common words that start alike and have this one's letters in order: "weekend" for "wkend"."""
         if not 3 <= len(word) <= 20:
             return []
-        letters = word[0] + "".join(f"[^{letter} ]*+{letter}" for letter in word[1:])
-        found = re.findall(rf"\n(?!{word} ){letters}\w* (\d+)", self._spellings)
-        return [(int(token), _COMPLETION) for token in found]
+        candidates = self._starting[word[0]].intersection(*(self._having[letter] for letter in word[1:]))
+        return [(token, _COMPLETION) for token in candidates if _abbreviates(word, self._spellings[token])]
+
+
+def _abbreviates(word: str, spelling: str) -> bool:
+    rest = iter(spelling)
+    in_order = all(letter in rest for letter in word)
+    return in_order and word != spelling and bool(re.fullmatch(r"\w*", "".join(rest)))

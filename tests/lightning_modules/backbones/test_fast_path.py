@@ -1,5 +1,8 @@
 """Each shortcut of the rewriter against the plain computation."""
 
+import random
+from types import SimpleNamespace
+
 import pytest
 import torch
 
@@ -12,6 +15,7 @@ from lightning_modules.decoding.beam import ranked
 from lightning_modules.decoding.drafts import draft
 from lightning_modules.decoding.kv_cache import TreeCache
 from lightning_modules.decoding.shortlist import Shortlist
+from lightning_modules.generator import OutputLayer
 from tests.lightning_modules.tiny import random_sentences, tiny_generator
 from tests.toy import toy_pairs
 
@@ -42,6 +46,44 @@ def test_drafts_save_passes_and_change_nothing(beam, monkeypatch):
     found, few_passes = run(40, lambda source, written, n: answers[tuple(source)][len(written) :][:n])
     assert found == plain
     assert few_passes < plain_passes or beam > 1  # a wider beam also waits on rivals that no draft foresees
+
+
+def test_rivals_that_rejoin_the_greedy_output_save_reading_and_lose_nothing_if_two_tokens_decide(monkeypatch):
+    """In a model of trigrams, what a rival borrows is exact, so the plain beam is an independent answer."""
+    generator, _ = tiny_generator()
+    end, reads = generator.tokens.end, []
+
+    def read(nodes):
+        reads.extend(nodes)
+        logits = torch.full((len(nodes), generator.vocabulary_size), -30.0)
+        for row, (*_, before, last) in zip(logits, ([0, *node.tokens] for node in nodes), strict=True):
+            rng, place = (
+                random.Random(f"{seed} {before} {last}"),
+                max(last // 4, 1),
+            )  # four tokens for each place
+            row[4 * place + 4 : 4 * place + 8] = torch.tensor([2.0, 0, 0, 0]) + torch.tensor(
+                [rng.gauss(0, 0.7) for _ in range(4)]
+            )
+            row[end] = 30 if place == 12 else -30
+        return logits
+
+    monkeypatch.setattr(generator, "reader", lambda *_: SimpleNamespace(read=read, branches=True))
+    monkeypatch.setitem(searching._TOKENS_A_PASS, "cpu", 1)
+    output = OutputLayer(torch.arange(generator.vocabulary_size), lambda logits, _: logits)
+    for seed in range(5):  # noqa: B007
+        found = []
+        for rejoin in (None, 2):
+            reads.clear()
+            found.append(
+                (
+                    searching.search(generator, [[5, end]], [1], DecodeConfig(rejoin=rejoin), output),
+                    len(reads),
+                )
+            )
+        (plain, many), (rejoined, few) = found
+        assert rejoined == plain
+        assert len(plain[0]) > 1
+        assert few < many
 
 
 def test_a_sentence_may_use_its_own_rare_tokens_but_not_its_neighbours():
