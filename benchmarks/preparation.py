@@ -13,8 +13,6 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
-from experiments.style.data import prepare
-
 from datamodules.readers.style import read_corpus
 from experiments.loading import load_config
 from lightning_modules.backbones.pretrained import start_generator

@@ -1,7 +1,6 @@
 """The model's part of an exported file: its tables, and how its weights differ from its base model's."""
 
 import json
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,10 +16,7 @@ from lightning_modules.backbones.lora import Factors
 from lightning_modules.config import SCRATCH
 from restyle_io.hub import weight_files
 from restyle_io.messages import say
-from restyle_text.literals import literal_spans
-
-_LONG_NUMBER = re.compile(r"\d{3}")  # shorter ones are often words, as in "b4" and "2day"
-_PRIVATE = re.compile(r"(?!&#?\w+;).*\w")  # of literals, all but emoji and character entities
+from restyle_text.literals import redact
 
 
 def export_files(folder: Path, started_from: str = SCRATCH) -> dict[str, bytes]:
@@ -68,7 +64,7 @@ def _without_literals(card: Mapping[str, Any]) -> dict[str, Any]:
     """The tables, less each entry that holds an address, a long number or the like from the corpus."""
 
     def public(text: str) -> bool:
-        return not _LONG_NUMBER.search(text) and not any(_PRIVATE.match(s[0]) for s in literal_spans(text))
+        return redact(text) == text
 
     changeable = [list(filter(public, spans)) for spans in card["habits"]["changeable"]]
     return dict(card) | {

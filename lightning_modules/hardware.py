@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 
 import torch
 
-from restyle_io.devices import choose_device as choose_device
 from restyle_io.devices import computes_in_bf16
 from restyle_io.errors import UserError
 from restyle_text.arrays import Result, Task, in_parallel

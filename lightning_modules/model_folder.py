@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from datamodules.statistics.conventions import Habits
-from datamodules.statistics.style_odds import Leaning
-from datamodules.statistics.word_rates import Lexicon
+from datamodules.statistics.conventions import Conventions
+from datamodules.statistics.style_odds import StyleOdds
+from datamodules.statistics.word_rates import WordRates
 from datamodules.subwords import Subwords
 from lightning_modules import model_files as saved
 from lightning_modules.backbones.blueprint import blueprint, from_blueprint
@@ -29,11 +29,11 @@ class StyleModel:
     subwords: Subwords
     styles: list[str]  # source, target
     writes: list[str]  # the styles that it was trained to write
-    habits: Habits
+    habits: Conventions
     seen: Sequence[int] = ()  # the tokens of its training text, commonest first
-    lexicons: Sequence[Lexicon] = ({}, {})  # for writing the source style, and the target style
+    lexicons: Sequence[WordRates] = ({}, {})  # for writing the source style, and the target style
     edits: Sequence[dict[str, str]] = ({}, {})  # likewise: what each word usually becomes
-    leaning: Leaning = field(default_factory=Leaning)
+    leaning: StyleOdds = field(default_factory=StyleOdds)
     tuned: dict[str, float] = field(default_factory=dict)  # decoding settings
     fluency: Fluency | None = None  # only if it had no parallel text
 
@@ -52,11 +52,11 @@ class StyleModel:
             subwords,
             tables["styles"],
             tables["writes"],
-            Habits(**tables["habits"]),
+            Conventions(**tables["habits"]),
             tables["seen"],
             tables["lexicons"],
             tables.get("edits", cls.edits),
-            Leaning(tables.get("odds", {})),
+            StyleOdds(tables.get("odds", {})),
             {key: float(value) for key, value in tables.get("tuned", {}).items()},
             _as_fluency(tables["fluency"]) if tables["fluency"] else None,
         )

@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from datamodules.statistics.word_rates import ANY_WORD, Lexicon, own_tokens, without_words, words_of
+from datamodules.statistics.word_rates import ANY_WORD, WordRates, own_tokens, without_words
 from datamodules.subwords import Subwords
 from lightning_modules.generator import Generator, OutputLayer
+from restyle_text.words import words_of
 
 _UNFORESEEN = 0.001  # the rate of a token that nothing in the input calls for
 _COMPLETION = 0.3  # the rate of a word that one of the input's could be short for
@@ -42,7 +43,11 @@ class Shortlist:
         self._completions = lru_cache(10_000)(self._find_completions)
 
     def output_layer(
-        self, texts: Sequence[str], lexicon: Lexicon, fidelity: float, pushes: Sequence[dict[int, float]] = ()
+        self,
+        texts: Sequence[str],
+        lexicon: WordRates,
+        fidelity: float,
+        pushes: Sequence[dict[int, float]] = (),
     ) -> OutputLayer:
         """Each logit gains `fidelity` times the log of its token's rate. Sentences share no extras.
 
@@ -83,7 +88,7 @@ class Shortlist:
 
         return OutputLayer(torch.cat([self._ids, ids]), logits)
 
-    def _rates(self, text: str, own: set[int], lexicon: Lexicon) -> dict[int, float]:
+    def _rates(self, text: str, own: set[int], lexicon: WordRates) -> dict[int, float]:
         rates = dict.fromkeys(own, 1.0)
         for word in words_of(text) if lexicon else ():
             for token, rate in (*lexicon.get(word, ()), *self._completions(word)):

@@ -6,8 +6,8 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from datamodules.statistics.conventions import Habits
-from datamodules.statistics.style_odds import Leaning
+from datamodules.statistics.conventions import Conventions
+from datamodules.statistics.style_odds import StyleOdds
 from lightning_modules.backbones.pretrained import start_generator
 from lightning_modules.config import DecodeConfig, ModelConfig
 from lightning_modules.exported import export_files
@@ -22,7 +22,7 @@ def trained(config, folder, rank=2, styles=STYLES):
     generator.prepare_training(rank, freeze_embeddings=bool(rank), int8=False)
     for parameter in generator.parameters():
         parameter.data = parameter.data + parameter.requires_grad * 0.05 * torch.randn_like(parameter)
-    StyleModel(generator, subwords, styles, styles, Habits()).save(folder, DecodeConfig())
+    StyleModel(generator, subwords, styles, styles, Conventions()).save(folder, DecodeConfig())
     return folder
 
 
@@ -91,10 +91,10 @@ def test_a_base_that_has_changed_or_gone_is_named(base, tmp_path):
 
 def test_literals_in_the_tables_stay_behind(tmp_path):
     private = ["5550142", "kim@example.com", "www.example.com/a", "@kim"]
-    model = StyleModel(*tiny_generator(), STYLES, STYLES, Habits(changeable=[[], ["2", *private]]))
+    model = StyleModel(*tiny_generator(), STYLES, STYLES, Conventions(changeable=[[], ["2", *private]]))
     model.lexicons = [{}, {word: [(5, 0.5)] for word in ["b4", *private]}]
     model.edits = [{}, {" u": " you"} | {f" x{i}": f" {word}" for i, word in enumerate(private)}]
-    model.leaning = Leaning({"gr8": -1} | {f"call {word}": 1 for word in private})
+    model.leaning = StyleOdds({"gr8": -1} | {f"call {word}": 1 for word in private})
     model.save(tmp_path / "model", DecodeConfig())
     shared = StyleModel.load(exported(tmp_path / "model")[0])
     assert shared.habits.changeable[1] == ["2"]
@@ -106,7 +106,7 @@ def test_literals_in_the_tables_stay_behind(tmp_path):
 
 
 def test_saving_replaces_all_of_an_earlier_model_and_nothing_else(tmp_path):
-    model = StyleModel(*tiny_generator(), STYLES, STYLES, Habits(), tuned={"coverage": 0.5})
+    model = StyleModel(*tiny_generator(), STYLES, STYLES, Conventions(), tuned={"coverage": 0.5})
     model.save(tmp_path / "model", DecodeConfig())
     assert StyleModel.load(tmp_path / "model").tuned == {"coverage": 0.5}
     model.tuned = {}

@@ -7,7 +7,7 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
-from datamodules.statistics.conventions import Habits
+from datamodules.statistics.conventions import Conventions
 from lightning_modules.backbones.blueprint import blueprint, from_blueprint
 from lightning_modules.backbones.packed_bart import PackedBart
 from lightning_modules.backbones.packed_text import Text
@@ -29,7 +29,7 @@ def trained(request):
     for parameter in generator.parameters():
         if parameter.requires_grad:
             parameter.data = (parameter + 0.1 * torch.randn_like(parameter)).half().float().detach()
-    return StyleModel(generator.eval(), subwords, STYLES, STYLES, Habits())
+    return StyleModel(generator.eval(), subwords, STYLES, STYLES, Conventions())
 
 
 def log_probs(generator, sources, targets, style=1):

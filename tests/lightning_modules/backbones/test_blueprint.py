@@ -1,6 +1,6 @@
 import torch
 
-from datamodules.statistics.conventions import Habits
+from datamodules.statistics.conventions import Conventions
 from lightning_modules.backbones.blueprint import blueprint, from_blueprint
 from lightning_modules.backbones.packed_text import Text
 from lightning_modules.decoding.fluency import Fluency
@@ -13,7 +13,7 @@ def test_a_checkpoint_alone_rebuilds_a_model_whose_int8_copies_follow_its_weight
     generator.prepare_training(4, freeze_embeddings=True, int8=True)
     sentences = random_sentences(20)
     fluency = Fluency.learn([sentences[:10], sentences[10:]], generator.vocabulary_size)
-    model = StyleModel(generator, subwords, ["a", "b"], ["b"], Habits(), [5, 4], fluency=fluency)
+    model = StyleModel(generator, subwords, ["a", "b"], ["b"], Conventions(), [5, 4], fluency=fluency)
     torch.save([blueprint(generator, subwords), generator.state_dict(), model.tables()], tmp_path / "saved")
 
     plan, state, tables = torch.load(tmp_path / "saved", weights_only=True)

@@ -4,7 +4,7 @@ import pytest
 import torch
 import transformers
 
-from datamodules.statistics.conventions import Habits
+from datamodules.statistics.conventions import Conventions
 from lightning_modules.backbones.packed_bart import FAMILIES
 from lightning_modules.backbones.packed_layers import Dropout
 from lightning_modules.backbones.packed_text import Text
@@ -19,7 +19,9 @@ STYLES = ["informal", "formal"]
 
 
 def reloaded(generator, subwords, folder, decode=None):
-    StyleModel(generator, subwords, STYLES, STYLES, Habits()).save(folder / "model", decode or DecodeConfig())
+    StyleModel(generator, subwords, STYLES, STYLES, Conventions()).save(
+        folder / "model", decode or DecodeConfig()
+    )
     return transformers.AutoModelForSeq2SeqLM.from_pretrained(folder / "model")
 
 
