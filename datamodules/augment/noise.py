@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from datamodules.statistics.edits import learn_edits, spaced_words
+from datamodules.statistics.edits import learn_edits
+from restyle_text.words import spaced_words
 
 _MOST_RANKED = 100_000  # sentences
 _RARE = 2  # words seen this often stand for those never seen

@@ -12,7 +12,7 @@ import regex
 
 from datamodules.augment.pseudo_pairs import Sides
 from datamodules.augment.style_phrases import Swaps, learn_swaps, phrases_at, words_in
-from datamodules.statistics.style_odds import Leaning
+from datamodules.statistics.style_odds import StyleOdds
 from restyle_text.arrays import Ragged, Vocabulary, leaders, offsets_of, ranges
 from restyle_text.ngram.bags import key, ngrams, windows
 from restyle_text.ngram.kneser_ney import estimate
@@ -31,7 +31,7 @@ _HOPELESS = 6.0  # a swap that costs more would win only by dropping what the la
 _CLEAR, _TURNED = 0.7, 0.3  # the log-odds of its style that a sentence has before, and after
 
 
-def swapped_pairs(sides: Sequence[Sequence[str]], leaning: Leaning, seed: int) -> list[Sides]:
+def swapped_pairs(sides: Sequence[Sequence[str]], leaning: StyleOdds, seed: int) -> list[Sides]:
     """For writing each style: its real sentences from their rough rewrites, and the soundest rewrites."""
     rng = random.Random(seed)
     sides = [[text for text in side if len(text) <= _LONGEST_TEXT] for side in sides]
@@ -66,7 +66,7 @@ class _Swapper:
     swaps: Swaps
     lm: NgramModel
     vocabulary: Vocabulary
-    leaning: Leaning
+    leaning: StyleOdds
     style: int
 
     def texts(self, sentences: Ragged) -> list[str]:

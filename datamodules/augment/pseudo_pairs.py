@@ -7,7 +7,7 @@ from itertools import cycle, islice
 
 from datamodules.augment.noise import Noise, nearest
 from datamodules.corpus import Corpus
-from datamodules.statistics.style_odds import Leaning
+from datamodules.statistics.style_odds import StyleOdds
 
 _CLEAR = 1.0  # the log-odds of its style at which a sentence is worth translating back
 _MOST_COPIES = 3  # of a pair's target, each under other noise
@@ -24,7 +24,7 @@ class MadeUp:
     rehearsed: Sides = ([], [])  # an earlier model's pairs, so that it does not forget them
 
 
-def make_up(corpus: Corpus, leaning: Leaning, noised: int, back_translated: int, seed: int) -> MadeUp:
+def make_up(corpus: Corpus, leaning: StyleOdds, noised: int, back_translated: int, seed: int) -> MadeUp:
     """At most `noised` pairs beside parallel text; without it, at most `back_translated` originals."""
     rng = random.Random(seed)
     if corpus.train:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from datamodules.statistics.style_odds import log_odds
 from restyle_text.arrays import UNK, Ragged, leaders, offsets_of
 from restyle_text.ngram.bags import key, windows
 
@@ -47,8 +48,7 @@ def words_in(phrases: np.ndarray) -> Ragged:
 def learn_swaps(sides: Sequence[Ragged], is_word: np.ndarray) -> list[Swaps]:
     """For writing each style. Sentences end with EOS, and `is_word` is false for the ids of punctuation."""
     phrases, counts = _frequent_phrases(sides)
-    shares = counts / counts.sum(1, keepdims=True) * counts.sum() / 2
-    odds = np.log((shares[1] + 2) / (shares[0] + 2))
+    odds = log_odds(counts, counts.sum(1))
     words, single = words_in(phrases), phrases < len(is_word)
     word_odds, times = np.zeros(len(is_word)), np.ones(len(is_word))
     word_odds[phrases[single]], times[phrases[single]] = odds[single], counts.sum(0)[single]

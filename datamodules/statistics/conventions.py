@@ -123,6 +123,3 @@ def _changeable(pairs: Sequence[tuple[str, str]]) -> list[str]:
         lost.update(span for span in found.difference(target.split()) if not holds(target, span))
     spellings = {w.title() for w, n in gone.items() if w.isalpha() and n >= max(3, _USUAL * words[w])}
     return sorted(spellings | {span for span, count in lost.items() if count >= max(2, spans[span] / 4)})
-
-
-Habits = Conventions

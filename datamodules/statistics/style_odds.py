@@ -62,6 +62,3 @@ def log_odds(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
 def _features(text: str) -> Iterator[str]:
     words = WORD_OR_MARKS.findall(text)
     return chain(words, map(" ".join, pairwise(["", *words, ""])))
-
-
-Leaning = StyleOdds

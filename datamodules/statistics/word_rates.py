@@ -61,6 +61,3 @@ def merged_rates(parent: WordRates, new: WordRates) -> WordRates:
             rates[token] = rates.get(token, rate) if word == ANY_WORD else max(rate, rates.get(token, 0))
         merged[word] = sorted(rates.items())
     return merged
-
-
-Lexicon, learn_lexicon = WordRates, learn_word_rates

@@ -10,8 +10,8 @@ from datamodules.corpus import Corpus
 from datamodules.modules import StyleDataModule
 from datamodules.statistics.conventions import observe
 from datamodules.statistics.edits import learn_edits, usual_edits
-from datamodules.statistics.style_odds import Leaning
-from datamodules.statistics.word_rates import learn_lexicon, merged_rates
+from datamodules.statistics.style_odds import StyleOdds
+from datamodules.statistics.word_rates import learn_word_rates, merged_rates
 from datamodules.subwords import Subwords
 from datamodules.tokenised import TokenisedCorpus, commonest, tokenise
 from lightning_modules.config import LossConfig, TrainConfig
@@ -40,7 +40,7 @@ def prepare(
 ) -> tuple[StyleModel, TokenisedCorpus]:
     corpus, styles, max_tokens, seed = data.corpus, data.styles, data.config.max_tokens, data.seed
     parallel, sides = bool(corpus.train), (corpus.train.source, corpus.train.target)
-    leaning = Leaning.learn(
+    leaning = StyleOdds.learn(
         [s[:: 1 + len(s) // _COUNTED[parallel]] for s in (sides if parallel else corpus.unlabeled)]
     )
     made_up = make_up(corpus, leaning, train.noised, train.back_translated, seed)
@@ -62,7 +62,7 @@ def prepare(
         writes,
         habits=observe(corpus, [len(ids) for ids in tokenised.inputs[1]]),
         seen=commonest(tokenised.supervised()),
-        lexicons=[learn_lexicon(sides[1 - s], sides[s], subwords) for s in (0, 1)],
+        lexicons=[learn_word_rates(sides[1 - s], sides[s], subwords) for s in (0, 1)],
         edits=[
             usual_edits(learn_edits(sides[1 - s], sides[s])) if styles[s] in writes else {} for s in (0, 1)
         ],

@@ -2,7 +2,7 @@
 
 import torch
 
-from datamodules.statistics.conventions import Habits
+from datamodules.statistics.conventions import Conventions
 from lightning_modules.discriminators import DISCRIMINATORS
 from lightning_modules.model_folder import StyleModel
 from tests.lightning_modules.tiny import tiny_generator
@@ -11,7 +11,7 @@ STYLES = ["informal", "formal"]
 
 
 def untrained(generator, subwords):
-    return StyleModel(generator, subwords, STYLES, STYLES, Habits())
+    return StyleModel(generator, subwords, STYLES, STYLES, Conventions())
 
 
 def tiny_discriminator(kind, size=302):

@@ -8,7 +8,7 @@ import pytest
 
 from datamodules.augment.phrase_swaps import _is_attested, _matches, _spliced, swapped_pairs
 from datamodules.augment.style_phrases import phrases_at, words_in
-from datamodules.statistics.style_odds import Leaning
+from datamodules.statistics.style_odds import StyleOdds
 from restyle_text.arrays import Ragged
 
 FRAMES = [
@@ -22,7 +22,7 @@ TRUE_PAIRS = [(one.format(*words), other.format(*words)) for one, other in FRAME
 
 
 def made_from(sides, seed=0):
-    return [list(zip(*side, strict=True)) for side in swapped_pairs(sides, Leaning.learn(sides), seed)]
+    return [list(zip(*side, strict=True)) for side in swapped_pairs(sides, StyleOdds.learn(sides), seed)]
 
 
 def test_the_true_pairs_are_found_from_disjoint_halves():
@@ -65,7 +65,7 @@ def test_every_pair_has_a_real_side_and_two_styles(seed):
         [" ".join(rng.choices([*"abcde", *marks], k=rng.randint(1, 12))) for _ in range(300)]
         for marks in ("wx", "yz")
     ]
-    leaning = Leaning.learn(sides)
+    leaning = StyleOdds.learn(sides)
     for style, pairs in enumerate(made_from(sides, seed)):
         assert len(pairs) > 100
         for source, target in pairs:

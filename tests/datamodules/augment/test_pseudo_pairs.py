@@ -8,7 +8,7 @@ import pytest
 
 from datamodules.augment.noise import Noise, nearest
 from datamodules.statistics.edits import apply_edits, learn_edits, usual_edits
-from datamodules.statistics.style_odds import Leaning
+from datamodules.statistics.style_odds import StyleOdds
 
 INFORMAL = ["c u at home lor", "he sleeping at home", "wat u want", "u at home?", "i c wat u want"]
 FORMAL = ["see you at home", "he is sleeping at home", "what you want", "you at home?", "i see what you want"]
@@ -39,7 +39,7 @@ def test_the_nearest_sentences_share_the_domains_words():
 
 
 def test_odds_are_smoothed_ratios_of_counts():
-    leaning = Leaning.learn([["so bad"] * 8, ["so good"] * 8])
+    leaning = StyleOdds.learn([["so bad"] * 8, ["so good"] * 8])
     assert leaning.odds.keys() == {"bad", "so bad", "bad ", "good", "so good", "good "}
     assert leaning.of_text("so good", 1) == pytest.approx(math.log(10 / 2), abs=0.01)
     assert leaning.doubt("so bad", 1) == pytest.approx(-math.log(1 / 6), abs=0.01)

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import restyle
-from datamodules.statistics.word_rates import learn_lexicon
+from datamodules.statistics.word_rates import learn_word_rates
 from datamodules.subwords import Subwords, learn_subwords
 from lightning_modules.config import DecodeConfig
 from lightning_modules.decoding import beam as searching
@@ -97,7 +97,7 @@ def test_a_sentence_may_use_its_own_rare_tokens_but_not_its_neighbours():
 def test_fidelity_adds_the_log_of_each_tokens_rate_in_the_training_pairs():
     generator, _ = tiny_generator()
     subwords = Subwords(learn_subwords(["u You today q"] * 2, 300), end=2)
-    lexicon = learn_lexicon(["u x", "u y", "u z", "z"], ["You x", "You y", "z", "z."], subwords)
+    lexicon = learn_word_rates(["u x", "u y", "u z", "z"], ["You x", "You y", "z", "z."], subwords)
     tokens = [ids[0] for ids in subwords.encode(["u", "You", "today", "q"])]
     shortlist, states = Shortlist(generator, subwords, tokens, int8=False), torch.randn(1, 16)
     plain, biased = (
