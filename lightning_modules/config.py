@@ -11,6 +11,9 @@ UNTUNED = {
     "coverage": 0.0,
     "strength": 0.0,
     "change_cost": 0.0,
+    "oddness": 0.4,
+    "coining": 3.0,
+    "meddling": 2.0,
     "caution": 0.0,
 }
 
@@ -141,6 +144,12 @@ class DecodeConfig:
     """What a finished hypothesis pays for each letter of the input that it lacks. None: tuned."""
     change_cost: float | None = None
     """What it pays for each word that it adds or removes. None: 0, or 2.5 without pairs."""
+    oddness: float | None = None
+    """In a model without pairs: what it pays for each nat of odd wording, by n-grams. None: 0.4."""
+    coining: float | None = None
+    """With `protect` or `strength`: what it pays for each word that it makes up. None: 3."""
+    meddling: float | None = None
+    """With `protect`: what it pays for changing a text that already has the style. None: 2."""
     caution: float | None = None
     """An edit that is trusted less than this, from 0 to 1, is undone. None: the model's own, or 0."""
     shortlist: int | None = 6000

@@ -13,24 +13,19 @@ from datamodules.statistics.edits import apply_edits
 from datamodules.subwords import Subwords
 from lightning_modules.config import DecodeConfig
 from lightning_modules.decoding.beam import Written, ranked, search
-from lightning_modules.decoding.guard import letters_astray, words_changed
+from lightning_modules.decoding.features import FEATURES, Finished, in_force
 from lightning_modules.decoding.kv_cache import Tokens
 from lightning_modules.decoding.shortlist import Shortlist
 from lightning_modules.hardware import batches_for, decoding_precision, side_by_side
 from lightning_modules.model_folder import StyleModel
 from restyle_io.devices import choose_device
 from restyle_io.errors import UserError
-from restyle_text.words import LETTERS
 
-_DOUBT = 4.0  # the weight of -log P(style | output), for each unit of `decode.strength`
-_WIDER = 1.0  # likewise, what is added to `decode.prune`
+_WIDER = 1.0  # what each unit of `decode.strength` adds to `decode.prune`
 _PUSH = 1 / 3  # likewise, the share of its log-odds that a word of the input loses for leaning the wrong way
 _MILD = 1.0  # log-odds; words that lean less are content rather than style, and are left alone
 _STRONG = 2.5  # log-odds; words that lean more are drawn in no harder
 _EVERYDAY = 1500  # tokens; drawing in rarer words would add content
-_ODDNESS = 0.4  # the weight of `Fluency.oddness`, in a model that has it
-_COINED, _MEDDLING = 3.0, 2.0  # nats: for each such word, and for changing a text that already has the style
-_HAS_STYLE = 1.0  # log-odds
 _SPELT_OUT = 12_000  # common tokens, which an abbreviation may stand for
 _REMEMBERED = 1000  # texts
 
@@ -99,9 +94,8 @@ class Decoder:
     ) -> list[list[Candidate]]:
         """Each text's finished outputs, best first."""
         if strength is not None:
-            pressed = object.__new__(
-                type(self)
-            )  # it shares the model, so that threads may differ in strength
+            # A twin that shares the model, so that threads may differ in strength.
+            pressed = object.__new__(type(self))
             vars(pressed).update(vars(self), weights=self._checked(self.weights | {"strength": strength}))
             return pressed.candidates(texts, style)
         subwords, results = self.model.subwords, []
@@ -158,29 +152,8 @@ class Decoder:
         )
 
     def _cost(self, text: str, style: int, written: Tokens) -> float:
-        """What a hypothesis pays for changes, lacking the style, odd wording, coined words and meddling."""
-        output, leaning = self.model.subwords.decode(written), self.model.leaning
-        coverage, strength = self.weights["coverage"], max(0, self.weights["strength"])
-        cost = coverage and coverage * letters_astray(text, output)
-        cost += self.weights["change_cost"] and self.weights["change_cost"] * words_changed(text, output)
-        cost += strength and _DOUBT * strength * leaning.doubt(output, style)
-        if self.model.fluency:
-            cost += _ODDNESS * self.model.fluency.oddness(written, style)
-        if self.config.protect or strength:
-            # Garbling a word of the other style would hide it from the odds, so pressing harder costs more.
-            cost += (
-                _COINED
-                * (1 + _DOUBT * strength)
-                * sum(self._is_coined(w, text) for w in LETTERS.findall(output))
-            )
-        if self.config.protect and output != text and leaning.of_text(text, style) > _HAS_STYLE:
-            cost += _MEDDLING
-        return cost
-
-    def _is_coined(self, word: str, text: str) -> bool:
-        """Neither the input, the corpus nor the vocabulary has it, as with "Willelly" for "willstelly"."""
-        if word in text or word in self.model.leaning.odds:
-            return False
-        if self.model.habits.lowercase and word != word.lower():
-            return True
-        return word.lower() not in text.lower() and len(self.encode(f" {word}")) > 2  # with its end token
+        one = Finished(self.model, style, text, self.model.subwords.decode(written), written)
+        return sum(
+            weight * FEATURES[name](one)
+            for name, weight in in_force(self.weights, self.config.protect).items()
+        )

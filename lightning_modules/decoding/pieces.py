@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from lightning_modules.decoding.confidence import Caution, Weighed
 from lightning_modules.decoding.decoder import Candidate, Decoder
 from lightning_modules.decoding.guard import Guard, pads
+from lightning_modules.decoding.trust.confidence import Caution, Weighed
 from lightning_modules.decoding.vocabulary import Vocabulary
 from restyle_text.glossary import Glossary
 from restyle_text.names import names_and_numbers

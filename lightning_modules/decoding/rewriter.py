@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Literal, Self
 
 from lightning_modules.config import DecodeConfig
-from lightning_modules.decoding.confidence import Caution
 from lightning_modules.decoding.decoder import Decoder
 from lightning_modules.decoding.pieces import Piece, Pieces, Ranking, joined
+from lightning_modules.decoding.trust.confidence import Caution
 from lightning_modules.decoding.vocabulary import Vocabulary
 from restyle_io.errors import UserError
 from restyle_text.glossary import Glossary
