@@ -1,5 +1,6 @@
 """Where a Hugging Face model loads from."""
 
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,9 @@ def weight_files(name: str) -> tuple[str | None, list[Path]]:
     """A hub model's revision, and its weights or those in a folder. There are none if it is out of reach."""
     if Path(name).is_dir():
         return None, _weights_in(Path(name))
-    for pattern in (None, *_WEIGHTS):  # what is cached comes first
+    for cached, pattern in product((True, False), _WEIGHTS):
         try:
-            folder = Path(hub.snapshot_download(name, allow_patterns=pattern, local_files_only=not pattern))
+            folder = Path(hub.snapshot_download(name, allow_patterns=pattern, local_files_only=cached))
         except Exception:  # the hub's HTTP library, and so its errors, vary with its version
             continue
         if files := _weights_in(folder):
