@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
+from datamodules.modules import StyleDataModule
 from datamodules.readers.style import read_corpus
 from experiments.loading import load_config
 from lightning_modules.backbones.pretrained import start_generator
@@ -58,8 +59,8 @@ def main() -> None:
             config = load_config("style", [*data, f"recipe={recipe}"])
             generator, subwords = start_generator(config.model, styles, (), 0)
             start = time.perf_counter()
-            corpus, limit = read_corpus(config.data, config.seed), config.data.max_tokens
-            prepare(corpus, styles, generator, subwords, config.loss, config.train, limit, config.seed)
+            module = StyleDataModule.of(config.data, config.seed, read_corpus(config.data, config.seed))
+            prepare(module, generator, subwords, config.loss, config.train)
             seconds[recipe] = round(time.perf_counter() - start, 1)
     peak = round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, 2)
     print(json.dumps({"scale": args.scale, "seconds": seconds, "peak_gb": peak, "ratios": {}}))

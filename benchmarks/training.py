@@ -34,19 +34,19 @@ _WARM = 2  # steps that are not timed
 
 
 class _Clock:
-    """Seconds a step, once the first few have warmed the machine up."""
+    """The pace of the steps, once the first few have warmed the machine up."""
 
     def __init__(self) -> None:
         self._times: list[float] = []
+        self.tokens: list[int] = []  # of each step's targets; steps differ, as they are grouped by length
 
     def tick(self) -> None:
         if torch.cuda.is_available():
             torch.cuda.synchronize()
         self._times.append(time.perf_counter())
 
-    def seconds(self) -> float:
-        """For all the steps, at the pace of the timed ones."""
-        return (self._times[-1] - self._times[_WARM - 1]) * len(self._times) / (len(self._times) - _WARM)
+    def tokens_per_second(self) -> float:
+        return sum(self.tokens[_WARM : len(self._times)]) / (self._times[-1] - self._times[_WARM - 1])
 
 
 def ours(name: str, train: TrainConfig, data: Path, saved: Path) -> float:
@@ -57,20 +57,24 @@ def ours(name: str, train: TrainConfig, data: Path, saved: Path) -> float:
     mean = 1 + sum(map(len, tokenizer(lines, add_special_tokens=False).input_ids)) / len(lines)
     train = replace(train, batch_tokens=round((_BATCH + 0.5) * mean), noised=0)
     module = GeneratorTraining(name, {"forward_weight": 1}, train)
+    timing = pl.callbacks.LambdaCallback(
+        on_train_batch_start=lambda _, __, batch, ___: clock.tokens.append(batch.tokens),
+        on_train_batch_end=lambda *_: clock.tick(),
+    )
     pl.Trainer(
         accelerator=device.type,
         devices=1,
         precision="bf16-mixed" if precision == "bf16" else "32-true",
         max_epochs=1,
         limit_val_batches=0,
-        callbacks=[pl.callbacks.LambdaCallback(on_train_batch_end=lambda *_: clock.tick())],
+        callbacks=[timing],
         logger=False,
         enable_checkpointing=False,
         enable_progress_bar=False,
         enable_model_summary=False,
     ).fit(module, StyleDataModule(data, *STYLES))
     module.save(saved)
-    return clock.seconds()
+    return clock.tokens_per_second()
 
 
 def peer(name: str, train: TrainConfig, data: Path, saved: Path) -> float:
@@ -98,10 +102,17 @@ def peer(name: str, train: TrainConfig, data: Path, saved: Path) -> float:
     pairs = zip(*(read_lines(data / f"train.{style}") for style in STYLES), strict=True)
     ticks: Any = transformers.TrainerCallback()
     ticks.on_step_end = lambda *_, **__: clock.tick()
+    pad = transformers.DataCollatorForSeq2Seq(tokenizer, model)
+
+    def collate(batch: list[Any]) -> Any:
+        # As restyle counts them: with the end token, and without BART's `<s>`.
+        clock.tokens.append(sum(token != tokenizer.bos_token_id for one in batch for token in one["labels"]))
+        return pad(batch)
+
     trainer = transformers.Seq2SeqTrainer(
         model,
         settings,
-        transformers.DataCollatorForSeq2Seq(tokenizer, model),
+        collate,
         [tokenizer(source, text_target=target) for source, target in pairs],
         callbacks=[ticks],
     )
@@ -109,7 +120,7 @@ def peer(name: str, train: TrainConfig, data: Path, saved: Path) -> float:
     trainer.train()
     (model.merge_and_unload() if train.rank else model).save_pretrained(saved)
     tokenizer.save_pretrained(saved)
-    return clock.seconds()
+    return clock.tokens_per_second()
 
 
 @torch.no_grad()
@@ -134,12 +145,12 @@ def compare(name: str, case: str, corpus: Path, pairs: int, scratch: Path) -> di
     for split, count in (("train", pairs), ("valid", 32), ("test", 1)):
         for style in STYLES:
             write_lines(data / f"{split}.{style}", read_lines(corpus / f"{split}.{style}")[:count])
-    pairs, figures = len(read_lines(data / f"train.{STYLES[0]}")), {}
+    figures = {}
     for system, run in {"restyle": ours, "trainer": peer}.items():
         torch.manual_seed(0)
-        figures[f"{system}_pairs_per_s"] = pairs / run(name, train, data, scratch / system)
+        figures[f"{system}_tokens_per_s"] = run(name, train, data, scratch / system)
         figures[f"{system}_valid_loss"] = validation_loss(scratch / system, data)
-    figures["ratio"] = figures["restyle_pairs_per_s"] / figures["trainer_pairs_per_s"]
+    figures["ratio"] = figures["restyle_tokens_per_s"] / figures["trainer_tokens_per_s"]
     say(f"{case}: {(figures := {key: round(value, 2) for key, value in figures.items()})}")
     return figures
 
@@ -148,7 +159,7 @@ def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks.training", description=__doc__)
     parser.add_argument("--data", type=Path, default=SMS, help="a corpus of informal and formal text")
     parser.add_argument("--model", default="facebook/bart-base")
-    parser.add_argument("--pairs", type=int, default=320)
+    parser.add_argument("--pairs", type=int, default=224)
     parser.add_argument("--cases", nargs="+", choices=PRESETS, default=list(PRESETS))
     args = parser.parse_args()
     cases = {}
