@@ -15,10 +15,16 @@ class Measurement:
     statistics: np.ndarray  # [sentences, k]
     from_sums: Callable[[np.ndarray], float]
     signature: str
+    from_line: Callable[[np.ndarray], float] | None = None  # where one line is scored otherwise than many
+    scale: float = 100  # of a percentage; 1 for a score that is none
 
     @property
     def value(self) -> float:
         return float(self.from_sums(self.statistics.sum(0)))
+
+    def per_line(self) -> list[float]:
+        """A percentage comes as a share, from 0 to 1."""
+        return [float((self.from_line or self.from_sums)(row)) / self.scale for row in self.statistics]
 
     def resampled(self) -> np.ndarray:
         """The score on bootstrap samples, which are the same for any measurement of as many sentences."""
@@ -35,7 +41,7 @@ class Measurement:
 def ratio(parts: ArrayLike, wholes: ArrayLike, signature: str, scale: float = 100) -> Measurement:
     """The sum of `parts` over the sum of `wholes`."""
     statistics = np.stack(np.broadcast_arrays(parts, wholes), axis=1).astype(float)
-    return Measurement(statistics, lambda sums: scale * sums[0] / max(1, sums[1]), signature)
+    return Measurement(statistics, lambda sums: scale * sums[0] / max(1, sums[1]), signature, scale=scale)
 
 
 def geometric_mean(first: Measurement, second: Measurement, signature: str) -> Measurement:
@@ -52,6 +58,11 @@ def paired_p_value(first: Measurement, second: Measurement) -> float:
     difference = first.value - second.value
     strays = np.abs(first.resampled() - second.resampled() - difference) >= abs(difference)
     return float((strays.sum() + 1) / (RESAMPLES + 1))
+
+
+def per_line(measured: Mapping[str, Measurement]) -> list[dict[str, float]]:
+    rows = zip(*(measurement.per_line() for measurement in measured.values()), strict=True)
+    return [dict(zip(measured, row, strict=True)) for row in rows]
 
 
 def flat_scores(measured: Mapping[str, Measurement], intervals: bool = False) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from scorers.measurement import Measurement, ratio
-from scorers.tokens import neutral_tokens, words
+from scorers.tokens import tokens, words
 
 
 def copy_rate(inputs: Sequence[str], outputs: Sequence[str]) -> Measurement:
@@ -15,7 +15,7 @@ def copy_rate(inputs: Sequence[str], outputs: Sequence[str]) -> Measurement:
 
 def length_ratio(inputs: Sequence[str], outputs: Sequence[str]) -> Measurement:
     """Output tokens for each input token."""
-    written, given = ([len(neutral_tokens(line)) for line in side] for side in (outputs, inputs))
+    written, given = ([len(tokens(line)) for line in side] for side in (outputs, inputs))
     return ratio(written, given, "tok:neutral", scale=1)
 
 

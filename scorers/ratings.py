@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from restyle_io.atomic import atomic_path, write_json
+from restyle_io.atomic import new_path, write_json
 from restyle_io.errors import UserError
 from restyle_io.tables import read_columns
 
@@ -42,7 +42,7 @@ def export_sheet(
     named = {f"item-{tag:04x}-{number}": item for number, item in enumerate(items, 1)}
     write_json(key, {item: {"system": name, "line": line + 1} for item, (name, line) in named.items()})
     # Excel reads a CSV file as UTF-8 only if it has a byte-order mark.
-    with atomic_path(sheet) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
+    with new_path(sheet) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_ALL)
         writer.writerows([line] for line in _INSTRUCTIONS)
         writer.writerow(["item", "source", "rewrite", *HEADINGS.values()])

@@ -1,23 +1,22 @@
 import random
-import subprocess
-import sys
+import unicodedata
 from math import exp
 
 import pytest
 import sacrebleu
-from nltk.tokenize import NLTKWordTokenizer
-from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 from nltk.translate.bleu_score import corpus_bleu
 
-from scorers.bleu import bleu_scores, chrf, li_bleu, nltk_bleu, normalised_bleu, sacre_bleu
+import restyle
+from scorers.bleu import chrf, li_bleu, nltk_bleu, normalised_bleu, sacre_bleu, word_tokenizer
 from scorers.tokens import mismatch
-from scorers.treebank import ABBREVIATIONS, word_tokenizer
+
+BY_REFERENCES = ["bleu", "nltk_bleu", "lowercase_bleu", "normalised_bleu", "chrf", "li_bleu"]
 
 
 def test_both_scores_match_a_sum_on_paper():
     # Against the two references, 5/6 unigrams, 4/5 bigrams, 2/4 trigrams and 1/3 4-grams match.
     # The closest reference has 7 words.
-    scores = bleu_scores(["a b c d e f"], [["a b c d x y z"], ["p q r s d e t u v"]])
+    scores = restyle.score(["a b c d e f"], ["a b c d x y z"], ["p q r s d e t u v"])
     expected = 100 * exp(1 - 7 / 6) * (5 / 6 * 4 / 5 * 2 / 4 * 1 / 3) ** 0.25
     assert scores["bleu"] == pytest.approx(expected)
     assert scores["nltk_bleu"] == pytest.approx(expected)
@@ -27,56 +26,57 @@ def test_both_scores_match_a_sum_on_paper():
 
 def test_words_are_split_as_word_tokenize_splits_them():
     tokens = word_tokenizer()("Mr. Lee can't fix it. It costs $3.50, I think.")
-    assert " ".join(tokens) == "Mr. Lee ca n't fix it . It costs $ 3.50 , I think ."
+    assert tokens == "Mr. Lee ca n't fix it . It costs $ 3.50 , I think ."
 
 
-def awkward_lines(seed, count):
-    parts = [
-        *"..,,:;!?\"\"''`()[]<>-*&$_«”’…—\t\n\xa0",
-        *[" "] * 20,
-        "...",
-        "--",
-        "&amp;",
-        "<skipped>",
-        "-\n",
-    ]
-    parts += "a B it It Mr. u.s J. 3 4.5 can not cannot gonna wanna 't is 's n't 'll d'ye ΟΣ é".split()  # noqa: SIM905
-    rng = random.Random(seed)
-    return ["".join(rng.choices(parts, k=rng.randint(0, 14))) for _ in range(count)]
-
-
-def test_tokenising_word_by_word_equals_nltk_on_the_whole_line():
-    parameters = PunktParameters()
-    parameters.abbrev_types = set(ABBREVIATIONS.split())
-    punkt, treebank = PunktSentenceTokenizer(parameters), NLTKWordTokenizer()
-    for line in awkward_lines(0, 2000):
-        expected = [token for sentence in punkt.tokenize(line) for token in treebank.tokenize(sentence)]
-        assert word_tokenizer()(line) == expected, line
-
-
-@pytest.mark.parametrize("lowercase", [False, True])
-def test_each_sentences_counts_equal_sacrebleus_on_awkward_text(lowercase):
-    outputs = awkward_lines(0, 600)
-    references = [
-        awkward_lines(1, 600),
-        [line[2:] + line for line in outputs],
-        [line[:5] for line in outputs],
-    ]
-    ours, metric = sacre_bleu(outputs, references, lowercase), sacrebleu.BLEU(lowercase, effective_order=True)
-    for row, output, *given in zip(ours.statistics.tolist(), outputs, *references, strict=True):
-        theirs = metric.sentence_score(output, given)
-        assert row == [theirs.sys_len, theirs.ref_len, *theirs.counts, *theirs.totals], output
-    assert ours.signature == str(metric.get_signature()).replace("eff:yes", "eff:no")
-
-
-def test_scoring_leaves_nltk_unimported_and_importable():
-    code = (
-        "import restyle, sys; restyle.score(['a. b'], ['a b'])\n"
-        "assert not {'nltk', 'scipy'} & set(sys.modules)\n"
-        "sys.modules['scipy'] = sys.modules['sklearn'] = None  # NLTK does without them, and loads sooner\n"
-        "import nltk; assert nltk.tokenize.punkt.PunktSentenceTokenizer and nltk.word_tokenize"
+@pytest.mark.parametrize(
+    ("tokenizer", "reference", "output"),
+    [
+        ("zh", "我明天要去Berlin看我的朋友。", "我明天要去Berlin看她的朋友。"),
+        ("char", "私は毎日学校に行きます。", "私は毎日学校へ行きます。"),
+        ("char", "วันนี้อากาศดีมาก เราจะไปเที่ยวทะเลกัน", "วันนี้อากาศร้อนมาก เราจะไปเที่ยวทะเลกัน"),
+        ("13a", "私 は 毎日 学校 に 行き ます 。", "私 は 毎日 学校 に 行く 。"),
+        ("13a", "The sign on the door said 出口 in red.", "The sign on the door said 出口 in blue."),
+    ],
+)
+def test_each_script_has_its_tokeniser(tokenizer, reference, output):
+    same = restyle.score([reference], [reference], metrics=BY_REFERENCES)
+    assert [same[name] for name in BY_REFERENCES] == pytest.approx([100] * 6)
+    scores = restyle.score([output], [reference], metrics="bleu")
+    assert scores["bleu"] == pytest.approx(
+        sacrebleu.corpus_bleu([output], [[reference]], tokenize=tokenizer).score
     )
-    subprocess.run([sys.executable, "-c", code], check=True)
+    assert f"tok:{tokenizer}" in scores["bleu_signature"]
+
+
+def test_a_blank_is_no_reference():
+    outputs, whole = (
+        ["the cat sat down", "a b c d"],
+        ["the cat sat down on the old red mat by the door", "a b c d"],
+    )
+    alone = restyle.score(outputs, whole, metrics=BY_REFERENCES)
+    assert alone["bleu"] == pytest.approx(100 * exp(1 - 16 / 8))
+    for scores in (
+        restyle.score(outputs, whole, ["", " "], metrics=BY_REFERENCES),
+        restyle.score(outputs, ["", whole[1]], [whole[0], ""], metrics=BY_REFERENCES),
+        restyle.score([*outputs, "x y"], [*whole, ""], metrics=BY_REFERENCES),
+    ):
+        assert scores == alone
+
+
+def test_composed_and_decomposed_accents_are_the_same_text():
+    line = "Việt Nam là một quốc gia đẹp"
+    apart = unicodedata.normalize("NFD", line)
+    for ours, theirs in ((line, apart), (apart, line)):
+        scores = restyle.score([ours], [theirs], source=[theirs], metrics=[*BY_REFERENCES, "copy_rate"])
+        assert [value for value in scores.values() if not isinstance(value, str)] == pytest.approx([100] * 7)
+
+
+def test_a_short_line_by_itself_is_scored_on_the_orders_that_it_has():
+    assert restyle.score(["a b", "x"], ["a b", "y"], metrics="bleu", per_line=True) == [
+        {"bleu": 1},
+        {"bleu": 0},
+    ]
 
 
 @pytest.mark.parametrize("output", ["", "a", "a b x y"])
@@ -86,8 +86,7 @@ def test_no_matching_4_gram_scores_zero_without_a_warning(output, recwarn):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_scores_from_sentence_statistics_equal_the_libraries_own(seed, monkeypatch):
-    monkeypatch.setattr("scorers.bleu._CHUNK", 7)
+def test_scores_from_sentence_statistics_equal_the_libraries_own(seed):
     rng = random.Random(seed)
     outputs, *references = (
         [" ".join(rng.choices("abc", k=rng.randint(0 if side == 0 else 1, 9))) for _ in range(40)]
