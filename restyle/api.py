@@ -52,27 +52,62 @@ def export(run: str | Path, file: str | Path) -> Path:
     return export(run, file)
 
 
-def score(outputs: Sequence[str], *references: Sequence[str]) -> dict[str, Any]:
-    """`bleu` (sacreBLEU) and `nltk_bleu` (the paper's) with their signatures, from lists of lines."""
-    from scorers.bleu import bleu_scores
+def score(
+    outputs: Sequence[str],
+    *references: Sequence[str],
+    source: Sequence[str] | None = None,
+    to: str | Sequence[str] | None = None,
+    metrics: str | Sequence[str] | None = None,
+    per_line: bool = False,
+    **judging: Any,
+) -> Any:
+    """`restyle score` on lists of lines: a dict of scores and signatures or, `per_line`, a list of dicts.
 
-    if any(isinstance(lines, str) for lines in (outputs, *references)):
+    `to` may name a style for each line. `judging` takes `judge`, `sentiment`, `fluency_model` and so on.
+    """
+    from experiments.style.judges import Judging, find_judges
+    from scorers import measurement
+    from scorers.suite import Task
+
+    sides = [outputs, *references, *([] if source is None else [source])]
+    if any(isinstance(lines, str) for lines in sides):
         raise TypeError("score takes lists of lines, not strings")
-    if not outputs or {len(lines) for lines in references} != {len(outputs)}:
-        raise UserError("Scoring needs some outputs, and at least one reference list of the same length.")
-    return bleu_scores(outputs, references)
+    wanted = [to or ""] * len(outputs) if to is None or isinstance(to, str) else list(to)
+    if not wanted or {len(lines) for lines in sides} != {len(wanted)}:
+        raise UserError("Scoring needs some outputs, and every other list of the same length.")
+    judges = find_judges(Judging.of(**judging), wanted)
+    wanted = [style or judges.target for style in wanted]
+    task = Task(references, () if source is None else source, judges.words, wanted, panel=judges.panel)
+    measured = task.measure_chosen(outputs, metrics, per_line)
+    return measurement.per_line(measured) if per_line else measurement.flat_scores(measured)
 
 
-def evaluate(run: str | Path, *overrides: str, fluency_model: str | None = None) -> dict[str, Any]:
-    """Every score of a finished run, with intervals, under `decode.*` and `data.*` overrides."""
+def evaluate(run: str | Path, *overrides: str, **judging: Any) -> dict[str, Any]:
+    """Every score of a finished run, with intervals, under `decode.*` and `data.*` overrides.
+
+    `judging` is as for `score`.
+    """
     from experiments.runs.evaluation import evaluate
-    from scorers.suite import FLUENCY_MODEL
+    from experiments.style.judges import Judging
 
-    return evaluate(run, overrides, fluency_model or FLUENCY_MODEL)
+    return evaluate(run, overrides, Judging.of(**judging))
 
 
-def report(*runs: str | Path, folder: str | Path = "runs") -> Path:
-    """Write `report.html`, `report.md` and `report.tex` in `folder`, and return the page's path."""
+def report(
+    *systems: str | Path,
+    folder: str | Path = "runs",
+    source: str | Path | None = None,
+    references: Sequence[str | Path] = (),
+    to: str | None = None,
+    **judging: Any,
+) -> Path:
+    """Write `report.html`, `report.md` and `report.tex` in `folder`, and return the page's path.
+
+    A system is a run, a folder of runs, or a file of outputs. Without a run, files need their `source`.
+    """
+    from experiments.report.others import Given
     from experiments.report.write import write_report
+    from experiments.style.judges import Judging
 
-    return write_report([Path(run) for run in runs], Path(folder))
+    given = Given(Path(source) if source else None, list(map(Path, references)), to, Judging.of(**judging))
+    return write_report([Path(system).expanduser() for system in systems], Path(folder), given)

@@ -8,6 +8,7 @@ from pathlib import Path
 from zipfile import is_zipfile
 
 from restyle import api
+from restyle.scoring import judge_arguments, judge_options
 from restyle_io.errors import UserError
 from restyle_io.lines import read_parallel
 from restyle_io.messages import say
@@ -63,14 +64,24 @@ def compare(args: Namespace) -> None:
 
 
 def report_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("runs", metavar="RUN", type=Path, nargs="+", help="finished runs, or folders of them")
-    parser.add_argument(
-        "--out", metavar="DIR", type=Path, default="runs", help="where to write (default: runs)"
+    add = parser.add_argument
+    add(
+        "systems",
+        metavar="SYSTEM",
+        type=Path,
+        nargs="+",
+        help="a run, a folder of runs, or a file of outputs",
     )
+    add("--out", metavar="DIR", type=Path, default="runs", help="where to write (default: runs)")
+    add("--source", metavar="FILE", type=Path, help="the files' inputs, if they are not a run's test set")
+    add("--reference", metavar="FILE", type=Path, action="append", default=[], help="for them; may repeat")
+    add("--to", metavar="STYLE", help="the style that the judge should find (default: a run's target)")
+    judge_arguments(parser)
 
 
 def report(args: Namespace) -> None:
-    print(api.report(*args.runs, folder=args.out))
+    given = {"source": args.source, "references": args.reference, "to": args.to} | judge_options(args)
+    print(api.report(*args.systems, folder=args.out, **given))
 
 
 def sheet_arguments(parser: ArgumentParser) -> None:

@@ -1,7 +1,9 @@
 import os
+import tempfile
 
 # Set before any library reads them: tests reach no network, and tiny models run fastest on one thread.
 os.environ.update(
+    HF_HOME=f"{tempfile.gettempdir()}/restyle-tests-{os.getpid()}",  # cached real judges would take minutes
     HF_HUB_OFFLINE="1",
     OMP_NUM_THREADS="1",
     WANDB_MODE="offline",

@@ -14,6 +14,7 @@ from experiments.runs.folder import Metrics, RunFolder
 from experiments.runs.held_out import SPLITS, has_held_out, kept_held_out
 from experiments.runs.record import file_hashes
 from experiments.runs.skeleton import Run
+from experiments.style.judges import Judging
 from restyle_io.atomic import write_json
 from restyle_io.errors import UserError
 from restyle_io.messages import say
@@ -21,7 +22,7 @@ from restyle_io.messages import say
 PLAIN = "default"  # the evaluation with no overrides
 
 
-def evaluate(path: str | Path, overrides: Sequence[str], fluency_model: str) -> Metrics:
+def evaluate(path: str | Path, overrides: Sequence[str], judging: Judging) -> Metrics:
     """The run's own outputs and metrics stay as they are."""
     folder = RunFolder(path)
     kind = resolve_name(KINDS[folder.config().kind].run)
@@ -30,7 +31,7 @@ def evaluate(path: str | Path, overrides: Sequence[str], fluency_model: str) -> 
         folder.metrics()  # it must be finished
     home = Path("runs", f"{folder.path.name}.evaluations") if folder.is_model_only else folder.evaluations
     destination = home / (slug(parse_overrides(overrides)) or PLAIN)
-    metrics = run.score_again(_held_out(run), destination, fluency_model)
+    metrics = run.score_again(_held_out(run), destination, judging)
     write_json(destination / "metrics.json", dict(sorted(metrics.items())))
     say(f"{run.summary(metrics)}\nThe scores, their intervals and the outputs are in {destination}.")
     return metrics

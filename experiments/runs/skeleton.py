@@ -18,6 +18,7 @@ from restyle_io.messages import say
 
 if TYPE_CHECKING:
     from experiments.runs.tracking import Tracker
+    from experiments.style.judges import Judging
 
 _SHOWN = 6
 
@@ -40,7 +41,7 @@ class Run(ABC):
         """Leave the model in `folder.model`, and what it makes of the held-out sets in `folder.outputs`."""
 
     @abstractmethod
-    def score_again(self, held: HeldOut, outputs: Path, fluency_model: str) -> Metrics:
+    def score_again(self, held: HeldOut, outputs: Path, judging: "Judging") -> Metrics:
         """With the config's decoding, and an interval for every score."""
 
     @abstractmethod

@@ -13,6 +13,7 @@ from experiments.runs.held_out import kept_held_out
 from experiments.runs.skeleton import Run
 from experiments.runs.stages import is_done
 from experiments.style.config import StyleExperiment, resolve
+from experiments.style.judges import Judging, run_judges, train_judge
 from experiments.style.parent import before_and_after, change, parent_of
 from experiments.style.summary import summary
 
@@ -58,7 +59,6 @@ class StyleRun(Run):
         return super().has_only_public_text(corpus) and not Path(self.config.model.name).expanduser().exists()
 
     def train_and_score(self, corpus: Corpus, tracker: "Tracker") -> Metrics:
-        from experiments.style.scoring import train_judge
         from experiments.style.training import train_models, training_metrics
         from experiments.style.tuning import tune_decoding
 
@@ -68,12 +68,11 @@ class StyleRun(Run):
         tune_decoding(config, corpus.valid[0], folder.model)
         metrics = training_metrics(corpus, folder) | {"train/pairs": len(corpus.train)}
         metrics |= before_and_after(config, corpus, folder)
-        judge, metrics["judge/accuracy"] = train_judge(corpus, (config.data.source, config.data.target))
-        judge.save(folder.judge)
+        metrics["judge/accuracy"] = train_judge(corpus, (config.data.source, config.data.target), folder)
         return metrics | self._score(corpus.for_scoring(), folder.outputs)
 
-    def score_again(self, held: HeldOut, outputs: Path, fluency_model: str) -> Metrics:
-        return self._score(held, outputs, thorough=True, fluency_model=fluency_model)
+    def score_again(self, held: HeldOut, outputs: Path, judging: Judging) -> Metrics:
+        return self._score(held, outputs, judging)
 
     def summary(self, metrics: Metrics) -> str:
         return summary(metrics) + change(metrics)
@@ -86,22 +85,22 @@ class StyleRun(Run):
         valid, test = ([one for one in sets if one.references] for sets in (held.valid, held.test))
         return HeldOut(valid, test, parallel=True)
 
-    def _score(self, held: HeldOut, outputs: Path, **settings: Any) -> Metrics:
+    def _score(self, held: HeldOut, outputs: Path, judging: Judging | None = None) -> Metrics:
+        """Only `judging` brings in the pretrained judges, which take minutes."""
         from experiments.style.scoring import Scoring
         from lightning_modules.decoding.rewriter import Rewriter
-        from scorers.judge import Judge
 
         rewriter = Rewriter.load(self.folder.model, self.config.decode, self.config.device)
         # A single line takes other kernels, which are so compiled before it is used.
         rewriter.rewrite(["Ready."])
-        model, judge = rewriter.model, None if self.folder.is_model_only else Judge.load(self.folder.judge)
+        model, judges = rewriter.model, run_judges(self.folder, judging or Judging())
         return Scoring(
             held,
             model.styles,
             model.writes,
             rewriter.rewrite,
             model.habits.conform,
-            judge,
+            judges,
             outputs,
-            **settings,
+            thorough=judging is not None,
         ).run()

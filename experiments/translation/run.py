@@ -43,7 +43,7 @@ class TranslationRun(Run):
         self.folder.checkpoints.mkdir()
         return metrics
 
-    def score_again(self, held: HeldOut, outputs: Path, fluency_model: str) -> Metrics:
+    def score_again(self, held: HeldOut, outputs: Path, judging: object) -> Metrics:
         check_held_out(held)
         pipeline = Pipeline.load(self.folder.model, self.config)
         metrics: Metrics = {"decode/reorder": pipeline.decoding.reorder} if self.config.kind == "fst" else {}

@@ -1,15 +1,11 @@
-from math import exp
 from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
-import transformers
 
 from datamodules.readers.sentiment import word_list
 from restyle_io.errors import UserError
 from restyle_io.lines import read_lines
-from scorers.fluency import perplexity
 from scorers.judge import Judge
 from scorers.measurement import paired_p_value, ratio
 from scorers.suite import Task
@@ -29,7 +25,7 @@ def test_overlap_scores_match_counts_by_hand_and_empty_outputs_count():
 
 
 def test_a_score_that_lacks_its_material_says_which():
-    with pytest.raises(UserError, match="g_score needs references and a judge"):
+    with pytest.raises(UserError, match="g_score needs references and the word judge"):
         Task(references=[["a"]]).measure(["a"], ["g_score"])
 
 
@@ -52,18 +48,6 @@ def test_a_paired_test_matches_the_normal_approximation_and_uses_the_pairing():
     first, second = ratio(line < 520, 1, ""), ratio((line >= 60) & (line < 560), 1, "")
     assert paired_p_value(first, second) == pytest.approx(0.046, abs=0.02)
     assert paired_p_value(first, first) == 1
-
-
-def test_perplexity_is_the_language_models_own_loss_per_token(tiny_gpt2):
-    model = transformers.AutoModelForCausalLM.from_pretrained(tiny_gpt2)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_gpt2)
-    lines, nats, tokens = ["We will see it.", "u", "dey gotta fix da car asap"], 0, 0
-    for line in lines:
-        ids = torch.tensor([[tokenizer.bos_token_id, *tokenizer(line).input_ids]])
-        nats = nats + model(ids, labels=ids).loss.item() * (ids.shape[1] - 1)
-        tokens = tokens + ids.shape[1] - 1
-    assert perplexity(lines, str(tiny_gpt2)).value == pytest.approx(exp(nats / tokens), rel=1e-4)
-    assert perplexity(["", "~" * 200], str(tiny_gpt2)).statistics[:, 1].tolist() == [1, 201]
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="needs the published outputs")

@@ -21,7 +21,7 @@ from lightning_modules.config import ModelConfig
 from restyle import UserError
 from restyle_io.lines import read_lines
 from restyle_io.memory import enough_memory
-from scorers.fluency import perplexity
+from scorers.neural.fluency import perplexity
 from tests.loopback import WandbMock, serve
 
 

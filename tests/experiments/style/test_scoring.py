@@ -5,8 +5,11 @@ import sacrebleu
 
 from datamodules.config import StyleDataConfig
 from datamodules.readers.style import read_corpus
-from experiments.style.scoring import Scoring, train_judge
+from experiments.style.judges import Judges
+from experiments.style.scoring import Scoring
 from restyle_io.errors import UserError
+from scorers.judge import Judge
+from scorers.neural.panel import Panel
 from scorers.suite import Task
 from tests.toy import write, write_gyafc, write_sentiment
 
@@ -16,8 +19,8 @@ GYAFC = StyleDataConfig(layout="gyafc", domain="em", source="informal", target="
 
 def score_copying(config, root):
     corpus, styles = read_corpus(replace(config, root=str(root)), 0), (config.source, config.target)
-    judge, _ = train_judge(corpus, styles)
-    return Scoring(corpus, styles, styles, lambda lines, _: list(lines), str, judge, root / "outputs").run()
+    judges, held = Judges(Panel(), Judge.train(styles, [["bad u"], ["good You"]])), corpus.for_scoring()
+    return Scoring(held, styles, styles, lambda lines, _: list(lines), str, judges, root / "outputs").run()
 
 
 def test_four_references_serve_every_bleu_but_lis(tmp_path):

@@ -1,0 +1,67 @@
+"""Fluency and perplexity, by a pretrained language model."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from scorers.measurement import Measurement
+from scorers.neural.loading import Pretrained, load
+from scorers.neural.surface import as_written
+
+_KIND = "AutoModelForCausalLM"
+_STRAY = 0.02  # the prior odds that a token was put in without regard to its context
+_RARITY = 0.75  # how much of a token's rarity is excused
+_SENTENCE = 30  # tokens; a longer line is judged by its faults in so many
+
+
+def fluency(lines: Sequence[str], name: str) -> list[float]:
+    """The probability that every token follows from its context, and none is a stray.
+
+    As in SLOR (Pauls and Klein 2012), a token is set against its own frequency, so a rare word is no fault.
+    """
+    lm = load(_KIND, name)
+    alone, scores = _unigram_log_probs(lm), []
+    for tokens, log_probs in _read(lm, list(map(as_written, lines))):
+        faults = np.logaddexp(0, math.log(_STRAY) + _RARITY * alone[tokens] - log_probs)
+        scores.append(math.exp(-faults.sum() * min(1, _SENTENCE / len(tokens))))
+    return scores
+
+
+def perplexity(lines: Sequence[str], name: str) -> Measurement:
+    """Per token over all lines, each read from a fresh start."""
+    read = _read(load(_KIND, name, exact=True), lines)
+    return Measurement(
+        np.array([(-log_probs.sum(), len(tokens)) for tokens, log_probs in read]),
+        lambda sums: math.exp(sums[0] / sums[1]),
+        f"lm:{name}|mean:token|text:as-given",
+        scale=1,
+    )
+
+
+def _read(lm: Pretrained, lines: Sequence[str]) -> list[tuple[list[int], np.ndarray]]:
+    """Each line's tokens, and their log-probabilities. Long lines are read in windows."""
+    tokenizer, window = lm.tokenizer, lm.window
+    start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+    encoded = tokenizer(list(lines), add_special_tokens=False, split_special_tokens=True, verbose=False)
+    # A blank line is scored as a text that ends at once, so that it does not come free.
+    tokens = [ids or [tokenizer.eos_token_id] for ids in encoded.input_ids]
+    windows = [[start, *ids[at : at + window]] for ids in tokens for at in range(0, len(ids), window)]
+
+    def step(batch: dict[str, torch.Tensor]) -> np.ndarray:
+        ids = batch["input_ids"]
+        log_probs = lm.model(ids[:, :-1], use_cache=False).logits.log_softmax(-1, dtype=torch.float32)
+        return np.asarray(log_probs.gather(2, ids[:, 1:, None])[..., 0].cpu().numpy(), float)
+
+    rows = lm.run_encoded(step, {"input_ids": windows})
+    joined = np.concatenate([row[: len(ids) - 1] for row, ids in zip(rows, windows, strict=True)])
+    return list(zip(tokens, np.split(joined, np.cumsum(list(map(len, tokens)))[:-1]), strict=True))
+
+
+@torch.inference_mode()
+def _unigram_log_probs(lm: Pretrained) -> np.ndarray:
+    """What the model expects on average after random tokens, which tell it nothing."""
+    noise = torch.randint(len(lm.tokenizer), (64, 8), generator=torch.Generator().manual_seed(0))
+    expected = lm.model(noise.to(lm.model.device), use_cache=False).logits.softmax(-1, dtype=torch.float32)
+    return np.asarray(expected.mean((0, 1)).log().cpu().numpy())
