@@ -4,6 +4,7 @@ import base64
 import io
 import statistics
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from matplotlib import rc_context
@@ -12,6 +13,7 @@ from matplotlib.figure import Figure
 
 from experiments.report.runs import Comparison
 from experiments.report.tables import BASELINES
+from experiments.style.summary import TITLES
 
 _CURVE_POINTS = 60
 _LOSSES = ("forward", "backward", "disc", "cycle")
@@ -26,7 +28,8 @@ def charts(comparison: Comparison) -> Iterator[Chart]:
     """Those for which the runs have data."""
     plots: dict[str, Callable[[Axes, Comparison], None]] = {
         "Validation BLEU over the sweep": _sweep,
-        "Style accuracy against BLEU": _trade_off,
+        "Style against meaning": partial(_trade_off, "meaning", "style"),
+        "Style accuracy against BLEU": partial(_trade_off, "bleu", "accuracy"),
         "Validation loss": _validation,
         "Training losses": _training,
     }
@@ -55,7 +58,7 @@ def _sweep(axes: Axes, comparison: Comparison) -> None:
     for seeds in systems:
         settings, scores = seeds[0].settings, [run.metrics["valid/bleu"] for run in seeds]
         others = [
-            settings.get("recipe", ""),
+            f"recipe={settings.get('recipe')}" * (len({s[0].settings.get("recipe") for s in systems}) > 1),
             *(f"{k}={settings.get(k)}" for k in comparison.varied if k != key),
         ]
         spread = statistics.stdev(scores) if len(scores) > 1 else 0
@@ -65,23 +68,25 @@ def _sweep(axes: Axes, comparison: Comparison) -> None:
     for label, points in sorted(lines.items(), key=lambda line: (len(line[0]), line[0])):  # 5 before 10
         values, means, spreads = zip(*sorted(points), strict=True)
         axes.errorbar(values, means, spreads, marker="o", markersize=4, label=label)
-    axes.set(xlabel=key, ylabel="BLEU", xscale="log" if key.endswith(("lr", "threshold")) else "linear")
+    axes.set(xlabel=key, ylabel="BLEU")
+    tried = sorted({seeds[0].settings[key] for seeds in systems})
+    if key.endswith(("lr", "threshold")) and tried[0] > 0:
+        axes.set_xscale("log")
+        axes.set_xticks(tried, [f"{value:g}" for value in tried])  # its own labels would be TeX source
+        axes.minorticks_off()
     low, high = axes.get_ylim()
     axes.set_ylim(low - 0.1 * min(len(lines) - 1, 5) * (high - low), high)  # room for the legend
-    if key.endswith("threshold"):
-        axes.set_xticks(values, [f"{value:g}" for value in values], minor=False)
-        axes.minorticks_off()
 
 
-def _trade_off(axes: Axes, comparison: Comparison) -> None:
+def _trade_off(across: str, up: str, axes: Axes, comparison: Comparison) -> None:
     points = [(title, f"test/baselines/{name}", [comparison.first], "x") for name, title in BASELINES.items()]
     points += [(name, "test", seeds, "o") for name, seeds in comparison.systems.items()]
     for label, prefix, runs, marker in points:
-        keys = f"{prefix}/bleu", f"{prefix}/accuracy"
+        keys = f"{prefix}/{across}", f"{prefix}/{up}"
         if all(key in run.metrics for key in keys for run in runs):
-            bleu, accuracy = ([run.metrics[key] for run in runs] for key in keys)
-            axes.scatter(bleu, accuracy, 22, marker=marker, label=label)
-    axes.set(xlabel="test BLEU", ylabel="accuracy")
+            x, y = ([run.metrics[key] for run in runs] for key in keys)
+            axes.scatter(x, y, 22, marker=marker, label=label)
+    axes.set(xlabel=TITLES[across], ylabel=TITLES[up])
 
 
 def _validation(axes: Axes, comparison: Comparison) -> None:

@@ -2,9 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -17,7 +17,9 @@ from restyle_io.lines import read_lines
 # A time cap may change on resuming, but it does make for another system.
 _NOT_THE_SYSTEM = (
     "seed",
+    "data.split_seed",
     "data.root",
+    "data.train",
     "data.valid",
     "data.test",
     "discriminator.reuse",
@@ -27,10 +29,14 @@ _NOT_THE_SYSTEM = (
 
 @dataclass
 class Run:
-    folder: RunFolder
-    settings: Layer
-    metrics: Metrics
+    """Another system's file of outputs is one with no settings."""
+
+    path: Path
     test: Outputs
+    settings: Layer = field(default_factory=dict)
+    metrics: Metrics = field(default_factory=dict)
+    data: tuple[str, ...] = ()  # the hashes of the files that it read
+    judged: list[dict[str, float]] = field(default_factory=list)  # each line's scores, if the report judges
 
     @classmethod
     def read(cls, path: Path) -> "Run":
@@ -38,12 +44,13 @@ class Run:
         settings, metrics = flat_config(folder.config()), folder.metrics()
         evaluation = RunFolder(folder.evaluations / PLAIN)
         more = evaluation.metrics() if evaluation.finished else {}
-        return cls(folder, settings, more | metrics, Outputs.read(folder.outputs, "test"))
+        data = tuple(sorted(folder.data_files().values()))
+        return cls(path, Outputs.read(folder.outputs, "test"), settings, more | metrics, data)
 
     def curve(self, key: str) -> dict[float, float]:
         """A logged value by step. A resumed run's later entry for a step replaces its earlier one."""
-        points = {}
-        for line in read_lines(self.folder.history) if self.folder.history.exists() else ():
+        points, history = {}, RunFolder(self.path).history
+        for line in read_lines(history) if self.settings and history.exists() else ():
             with suppress(ValueError, KeyError):  # a line cut short by a crash, or one about something else
                 entry = json.loads(line)
                 points[entry["step"]] = entry[key]
@@ -62,8 +69,13 @@ class Comparison:
         return next(iter(self.systems.values()))[0]
 
     @property
+    def runs(self) -> list[Run]:
+        return [run for seeds in self.systems.values() for run in seeds]
+
+    @property
     def title(self) -> str:
-        settings = self.first.settings
+        if not (settings := self.first.settings):
+            return "Outputs"
         corpus = self.domain or Path(settings["data.root"]).name or "sample"
         return f"{corpus}: {settings['data.source']} to {settings['data.target']}"
 
@@ -84,7 +96,7 @@ def comparisons(paths: Sequence[Path]) -> list[Comparison]:
 
 
 def _compare(runs: Sequence[Run]) -> Comparison:
-    """A system goes by its recipe or kind, and by the settings in which runs of its kind differ."""
+    """A system goes by what sets it apart from the other runs of its kind, or else by its folder."""
     systems = defaultdict(list)
     every_varied: dict[str, None] = {}
     for run in runs:
@@ -93,9 +105,28 @@ def _compare(runs: Sequence[Run]) -> Comparison:
         varied = [key for key in keys if len({str(other.settings[key]) for other in kin}) > 1]
         one_recipe = len({other.settings.get("recipe") for other in kin}) == 1
         shown = [f"{key}={run.settings[key]}" for key in varied if one_recipe or key in _own_settings(run)]
-        systems[", ".join([run.settings.get("recipe") or run.settings["kind"], *shown])].append(run)
+        method = run.settings.get("recipe") or run.settings["kind"]
+        if method == "best":  # by itself it would read as a verdict
+            method = "" if one_recipe else "recipe=best"
+        name = ", ".join(filter(None, [method, *shown, _own_corpus(run, kin)]))
+        systems[name or (run.path.name if len(kin) == 1 else run.path.parent.name)].append(run)
         every_varied |= dict.fromkeys(varied)
     return Comparison(dict(systems), list(every_varied))
+
+
+def _own_corpus(run: Run, kin: Sequence[Run]) -> str:
+    """Runs that read different text are not seeds of one system, wherever their files lay."""
+    corpora = {other.data: other for other in reversed(kin)}
+    if len(corpora) == 1:
+        return ""
+    descriptions: list[Callable[[Run], str]] = [
+        lambda one: f"{one.metrics['train/pairs']:,} pairs" if "train/pairs" in one.metrics else "",
+        lambda one: f"data.root={Path(one.settings['data.root']).name}",
+        lambda one: f"data of {one.path.name}",
+        lambda one: f"data of {one.path}",
+    ]
+    describe = next(d for d in descriptions if len(set(map(d, corpora.values())) - {""}) == len(corpora))
+    return describe(corpora[run.data])
 
 
 def _own_settings(run: Run) -> list[str]:

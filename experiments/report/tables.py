@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import regex
 from tabulate import tabulate
 
 from experiments.report.published import published
@@ -13,6 +14,8 @@ from experiments.style.summary import TITLES
 
 BASELINES = {"copy": "SimpleCopy", "rules": "Rule-based", "target": "Target"}
 _SAMPLES = 3
+_CJK = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\u3000-\u30ff\uff00-\uffef]")
+_BEYOND_LATIN = regex.compile(r"[^\x00-\u017f\u2010-\u2026€]")  # which pdfLaTeX reads by itself
 
 
 class Table(NamedTuple):
@@ -30,13 +33,25 @@ class Table(NamedTuple):
         return table.replace("±", r"$\pm$").replace("|", r"\textbar{}")
 
 
+def latex_needs(text: str) -> str:
+    """A comment that names what the including document must load."""
+    needs = [r"% Needs \usepackage{booktabs}."]
+    if _CJK.search(text):
+        needs.append(r"% For its Chinese, Japanese or Korean: \usepackage{xeCJK}, under XeLaTeX.")
+    if _BEYOND_LATIN.search(_CJK.sub("", text)):
+        needs.append(
+            r"% For its other characters: \usepackage{fontspec} and a font with them, under XeLaTeX."
+        )
+    return "\n".join(needs)
+
+
 def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&~$#])", r"\\\1", " ".join(text.split()))
 
 
 def scores(comparison: Comparison) -> Table:
     """Baselines, then each system's mean and standard deviation over its seeds, then cited figures."""
-    runs = [run for seeds in comparison.systems.values() for run in seeds]
+    runs = comparison.runs
     columns = [key for key in TITLES if any(f"test/{key}" in run.metrics for run in runs)]
 
     def known(prefix: str, key: str) -> list[float]:
@@ -51,7 +66,7 @@ def scores(comparison: Comparison) -> Table:
         values = (
             [run.metrics[f"test/{key}"] for run in seeds if f"test/{key}" in run.metrics] for key in columns
         )
-        rows.append([name, str(len(seeds)), *map(_cell, values, columns)])
+        rows.append([name, str(len(seeds)) if seeds[0].settings else "", *map(_cell, values, columns)])
     for name, cited in published(comparison.domain).items():
         rows.append([f"{name} (cited)", "", *(f"{cited[key]:g}" if key in cited else "" for key in columns)])
     return Table(["System", "Runs", *(TITLES[key] for key in columns)], rows)
