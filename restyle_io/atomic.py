@@ -4,6 +4,7 @@
 the user's, a file is written once with `new_path`, or again and again with `publish`.
 """
 
+import errno
 import json
 import shutil
 import zlib
@@ -43,7 +44,7 @@ def naming(path: Path) -> Iterator[None]:
     except OSError as error:
         if error.filename:
             raise
-        raise OSError(f"Cannot write {path}: {error.strerror or error}.") from error
+        raise OSError(error.errno or errno.EIO, error.strerror or str(error), str(path)) from error
 
 
 def write_text(path: Path, text: str) -> None:

@@ -17,7 +17,7 @@ _HELD_OUT_SHARE = 0.05
 _HELD_OUT_MOST = 1000
 _HELD_OUT_LONGEST = 10_000  # characters
 _TOO_FEW_TO_SPARE = 200  # distinct sources, of which under ten would be held out
-_SPLITS = ("valid", "test")
+SPLITS = ("valid", "test")
 
 
 def read_folder(config: DataConfig, earlier: HeldOut | None = None) -> Corpus:
@@ -27,7 +27,7 @@ def read_folder(config: DataConfig, earlier: HeldOut | None = None) -> Corpus:
         raise UserError("Set data.source and data.target to the two styles or languages of the corpus.")
     reader, train_files = Reader(config.encoding), named(config, "train")
     root = existing(config.root, "data.root") if config.root or not train_files else None
-    held_files = {split: _held_files(config, split) for split in _SPLITS}
+    held_files = {split: _held_files(config, split) for split in SPLITS}
     own = [find(root, f"unlabeled.{name}") if root else None for name in names]
     if root and root.is_file():
         train_files.insert(0, [root])
@@ -37,16 +37,13 @@ def read_folder(config: DataConfig, earlier: HeldOut | None = None) -> Corpus:
         taken = {files[0].resolve() for files in chain(*held_files.values())}
         train_files = [files for files in train_files if files[0].resolve() not in taken]
     origin, rows = joined([(files[0], read_files(reader, files, names)) for files in train_files])
-    held = {split: read_set(reader, config, split, held_files[split]) for split in _SPLITS}
-    missing = [split for split in _SPLITS if not held[split]]
+    held = {split: read_set(reader, config, split, held_files[split]) for split in SPLITS}
+    missing = [split for split in SPLITS if not held[split]]
 
+    unlabeled = [reader.playing("unlabeled").lines(path) if path else () for path in own]
     source, target = (
-        [
-            line
-            for line in map(tidy, chain(reader.playing("unlabeled").lines(path) if path else (), extra))
-            if line
-        ]
-        for path, extra in zip(own, extra_unlabeled(reader, config), strict=True)
+        list(filter(None, map(tidy, chain(*both))))
+        for both in zip(unlabeled, extra_unlabeled(reader, config), strict=True)
     )
     if rows and missing and earlier and len({row[0] for _, row in rows}) < _TOO_FEW_TO_SPARE:
         held |= {split: _borrowed(getattr(earlier, split), split, rows) for split in missing}

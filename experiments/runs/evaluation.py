@@ -7,11 +7,11 @@ from pkgutil import resolve_name
 
 from datamodules.config import DataConfig
 from datamodules.corpus import HeldOut
-from datamodules.readers.folder import read_own_set
+from datamodules.readers.folder import SPLITS, read_own_set
 from experiments.kinds import KINDS
 from experiments.loading import parse_overrides, slug
 from experiments.runs.folder import Metrics, RunFolder
-from experiments.runs.held_out import SPLITS, has_held_out, kept_held_out
+from experiments.runs.held_out import has_held_out, kept_held_out
 from experiments.runs.record import file_hashes
 from experiments.runs.skeleton import Run
 from experiments.style.judges import Judging

@@ -4,14 +4,13 @@ import json
 from dataclasses import asdict
 
 from datamodules.corpus import EvalSet, HeldOut
-from datamodules.readers.folder import read_own_set, sample_root
+from datamodules.readers.folder import SPLITS, read_own_set, sample_root
 from experiments.runs.folder import RunFolder
 from experiments.runs.outputs import Outputs
 from restyle_io.atomic import write_text
 from restyle_io.integrity import verify
 
 _FILE = "held-out.json"
-SPLITS = ("valid", "test")
 
 
 def keep_held_out(folder: RunFolder, held: HeldOut) -> None:

@@ -29,6 +29,7 @@ class Tracker:
     def __init__(self, run: wandb.Run, samples: int, history: Path) -> None:
         self.run = run
         self._samples, self._history = samples, history
+        self._curves: set[str] = set()
         self._warned = False
 
     def log(self, metrics: Mapping[str, Any]) -> None:
@@ -37,6 +38,11 @@ class Tracker:
 
     def log_step(self, metrics: Mapping[str, float]) -> None:
         """A point on the curves. It is kept in the run folder too, since W&B's own file is private."""
+        axis = next((name for name in metrics if name.rpartition("/")[2] == "step"), None)
+        with self._spared():
+            for name in metrics.keys() - self._curves - {axis}:
+                self.run.define_metric(name, step_metric=axis)
+        self._curves |= metrics.keys()
         self.log(metrics)
         with naming(self._history), self._history.open("a", encoding="utf-8") as file:
             print(json.dumps(metrics), file=file)
@@ -45,7 +51,8 @@ class Tracker:
         """A table of the first `wandb.samples` rows. It is the only way that sentences reach W&B."""
         if self._samples > 0:
             rows = zip(*(column[: self._samples] for column in columns.values()), strict=True)
-            self.log({name: wandb.Table(columns=list(columns), data=[list(row) for row in rows])})
+            with _staging_in(self._history.with_name("wandb")):
+                self.log({name: wandb.Table(columns=list(columns), data=[list(row) for row in rows])})
 
     def finish(self, exit_code: int) -> None:
         with self._spared():
@@ -111,12 +118,9 @@ def track(config: Experiment, folder: RunFolder, public: bool = False) -> Iterat
     elif mode != "disabled":
         sent = f"{samples} test sentences with their outputs" if samples else "no sentences"
         say(f"W&B: {run.url} gets the config, the scores and {sent} (wandb.samples).")
-    run.define_metric("*", step_metric="step")
-    run.define_metric("discriminator/*", step_metric="discriminator/step")
     tracker, exit_code = Tracker(run, samples, folder.history), 1
     try:
-        with _staging_in(id_file.parent):
-            yield tracker
+        yield tracker
         exit_code = 0
     finally:
         tracker.finish(exit_code)

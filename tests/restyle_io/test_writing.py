@@ -12,7 +12,7 @@ from restyle_io.messages import say
 
 def test_a_failed_write_names_its_path_and_leaves_the_old_file_and_nothing_else(tmp_path):
     (path := tmp_path / "model.npz").write_text("old")
-    with pytest.raises(OSError, match="model.npz: No space"), atomic_path(path) as partial:
+    with pytest.raises(OSError, match="No space.*model.npz"), atomic_path(path) as partial:
         partial.write_text("new")
         raise OSError(errno.ENOSPC, "No space left on device")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

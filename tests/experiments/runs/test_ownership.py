@@ -214,3 +214,14 @@ def test_an_exported_rewriter_is_used_scored_and_trained_on_from(toy_run, toy_co
     fixes = write(Path("fixes.tsv"), map("\t".join, toy_pairs()[900:910]))
     words = [f"data.root={fixes}", *QUICK[:2], f"model.name={file}", "train.steps=2", "wandb.mode=disabled"]
     assert RunFolder(restyle.train("style", *words)).metrics()["train/pairs"] == 10
+
+
+def test_each_curve_is_drawn_against_its_own_stages_step(tmp_path, monkeypatch):
+    axes = {}
+    with track(load_config("style", ["wandb.mode=disabled"]), RunFolder(tmp_path)) as tracker:
+        monkeypatch.setattr(
+            tracker.run, "define_metric", lambda name, step_metric: axes.update({name: step_metric})
+        )
+        tracker.log_step({"discriminator/train/loss": 2.0, "discriminator/step": 1})
+        tracker.log_step({"train/loss": 3.0, "step": 1})
+    assert axes == {"discriminator/train/loss": "discriminator/step", "train/loss": "step"}
