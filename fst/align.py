@@ -10,10 +10,13 @@ from threading import Thread
 from types import ModuleType
 
 import numpy as np
+import regex
 from joblib import Parallel, delayed
 
+from fst.surface.tokens import Tokenizer, is_segmented
 from restyle_io.errors import UserError
 from restyle_text.arrays import THREADS, Ragged, offsets_of
+from restyle_text.words import UNSPACED
 
 Sentences = Sequence[Sequence[str]]
 Link = Sequence[int]
@@ -23,6 +26,10 @@ _STEM = 5  # words that begin alike share their counts, which helps most where d
 _SAMPLERS = 2
 _PAIRS_WORTH_A_PROCESS = 1000
 _PHARAOH_LINK = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
+_WORD = regex.compile(r"\S+")
+_CHARACTER_OR_WORD = regex.compile(
+    rf"{UNSPACED}[\p{{GCB=Extend}}\p{{GCB=SpacingMark}}\u200d]*|[\S--{UNSPACED}]+", regex.V1
+)
 
 
 def thot(module: str) -> ModuleType:
@@ -106,6 +113,13 @@ def symmetrized(forward: Ragged, backward: Ragged) -> Ragged:
     )
 
 
+def counted_words(lines: Sequence[str], tokenizer: Tokenizer) -> regex.Pattern[str]:
+    """What Pharaoh links count: the words between spaces, or characters in text that nobody has segmented."""
+    text = "\n".join(lines[:: max(1, len(lines) // 1000)])
+    is_raw = not is_segmented(text) and len(regex.findall(UNSPACED, text)) > text.count(" ")
+    return _CHARACTER_OR_WORD if tokenizer.characters and is_raw else _WORD
+
+
 def align_words(sources: Sequence[Sentences], targets: Sequence[Sentences]) -> list[list[tuple[int, int]]]:
     """For sentences of words, each a list of tokens: two words are linked where any of their tokens are."""
     found: list[list[tuple[int, int]]] = [[] for _ in sources]
@@ -130,7 +144,7 @@ def parse_pharaoh(line: str, source: Sequence[int], target: Sequence[int], place
         if i >= len(source) or j >= len(target):
             raise UserError(
                 f"{place}: link {field} lies outside a pair of {len(source)} and {len(target)} "
-                "words. Links count the words between spaces from 0, source first."
+                "words. Links count from 0, source first: words, or the characters of unsegmented text."
             )
         links += product(range(*starts[0][i : i + 2]), range(*starts[1][j : j + 2]))
     return list(dict.fromkeys(links))

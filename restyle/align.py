@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from datamodules.corpus import tidy
 from restyle_io.errors import UserError
 from restyle_io.lines import read_parallel
-from restyle_io.messages import say
 
 MOST_TOKENS = 1000
 
@@ -18,20 +18,19 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     files = read_parallel([args.source, args.target], args.encoding, "--encoding")
-    from fst.align import align_words
+    from fst.align import align_words, counted_words
     from fst.surface.tokens import Tokenizer
 
     sides = []
     for path, lines in zip((args.source, args.target), files, strict=True):
         tokenizer, sentences = Tokenizer.fit(lines), []
+        word = counted_words(lines, tokenizer)
         for number, line in enumerate(lines, 1):
-            sentences.append(words := list(map(tokenizer, line.split())))
+            sentences.append(words := list(map(tokenizer, word.findall(tidy(line)))))
             if sum(map(len, words)) > MOST_TOKENS:
                 raise UserError(
                     f"{path}, line {number}: over {MOST_TOKENS:,} tokens. Split it into sentences."
                 )
-        if sum(len(words) == 1 and len(words[0]) > 2 for words in sentences) > len(lines) / 2:
-            say(f"{path} has no spaces in most lines, and links count the words between spaces. Segment it.")
         sides.append(sentences)
     for links in align_words(*sides):
         print(" ".join(f"{i}-{j}" for i, j in links))

@@ -12,7 +12,7 @@ from datamodules.readers.files import Reader, existing
 from datamodules.readers.translation import parse_weight, read_annotations
 from experiments.translation.cache import Stages
 from experiments.translation.config import TranslationSettings
-from fst.align import Link, align, alignment_of, parse_pharaoh, thot
+from fst.align import Link, align, alignment_of, counted_words, parse_pharaoh, thot
 from fst.search.inputs import check_lengths
 from fst.surface.languages import Languages
 from fst.surface.spelling import Spelling
@@ -142,14 +142,15 @@ def _valid_pairs(config: TranslationSettings, corpus: Corpus) -> tuple[Pairs, li
 def _given_links(
     config: TranslationSettings, corpus: Corpus, tokenizers: tuple[Tokenizer, Tokenizer], kept: np.ndarray
 ) -> list[list[Link]]:
-    """The user's links join words between spaces, and each such word may be several tokens."""
+    """The user's links join words, and each word may be several tokens."""
     lines = read_annotations(corpus, config.data.alignments or "", "data.alignments", config.data.encoding)
-    links = []
-    for index in kept:
-        source, target = (
-            [len(_public_tokens(tokenizer, word)) for word in masked_secrets(side[index]).split()]
-            for tokenizer, side in zip(tokenizers, (corpus.train.source, corpus.train.target), strict=True)
+    sizes = []
+    for tokenizer, side in zip(tokenizers, (corpus.train.source, corpus.train.target), strict=True):
+        word, texts = counted_words(side, tokenizer), [side[index] for index in kept]
+        sizes.append(
+            [
+                [len(_public_tokens(tokenizer, masked[slice(*at.span())])) for at in word.finditer(text)]
+                for text, masked in zip(texts, map(masked_secrets, texts), strict=True)
+            ]
         )
-        line, place = lines[index]
-        links.append(parse_pharaoh(line, source, target, place))
-    return links
+    return [parse_pharaoh(lines[i][0], *pair, lines[i][1]) for i, *pair in zip(kept, *sizes, strict=True)]
