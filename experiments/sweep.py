@@ -12,6 +12,7 @@ from typing import Any
 import yaml
 
 from datamodules.corpus import Corpus
+from experiments.idle import idle_settings
 from experiments.kinds import KINDS
 from experiments.loading import Layer, load_config, read_yaml, slug
 from experiments.runs.folder import RunFolder
@@ -68,20 +69,29 @@ class Sweep:
         """A value that is bad, or cannot apply, stops the sweep before its first trial."""
         experiment, overrides = self._command
         corpora: dict[str, Corpus] = {}  # the last one read
+        idle = []
         for config in [load_config(experiment, [*overrides, *words]) for words in trials]:
             run = resolve_name(KINDS[config.kind].run)(config)
             if (key := repr(config.data)) not in corpora:
                 corpora = {key: run.read()}
             run.check_applies(corpora[key])
+            idle.append(idle_settings(config, corpora[key]))
+        for key in self.settings["parameters"]:
+            if all(key in its for its in idle):
+                raise UserError(f"{self.path}: {idle[0][key]} Its values would all train the same model.")
 
     def _grid(self) -> list[Layer]:
         if self.settings.get("method") != "grid" or not isinstance(self.settings.get("parameters"), dict):
             raise UserError(f"{self.path}: only `method: grid` with `parameters` runs locally. Use --wandb.")
         axes = {}
         for key, given in self.settings["parameters"].items():
-            if not isinstance(given, dict) or not ("value" in given or isinstance(given.get("values"), list)):
-                raise UserError(f"{self.path}: {key} needs a `value` or a list of `values`.")
-            axes[key] = given.get("values") or [given["value"]]
+            match given:
+                case {"values": [_, *_] as values}:
+                    axes[key] = values
+                case {"value": value}:
+                    axes[key] = [value]
+                case _:
+                    raise UserError(f"{self.path}: {key} needs a `value` or a list of `values`.")
         return [dict(zip(axes, point, strict=True)) for point in itertools.product(*axes.values())]
 
     def _announce_best(self, runs: Sequence[Path]) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from datamodules.corpus import Corpus, HeldOut
 from datamodules.readers.fetch import is_public
+from experiments.idle import idle_settings
 from experiments.loading import flat_config
 from experiments.runs.folder import Metrics, RunFolder
 from experiments.runs.held_out import keep_held_out
@@ -86,6 +87,9 @@ class Run(ABC):
         if not self.folder.started:
             self.check_applies(corpus)
         self.config = self.resolve(corpus)
+        idle = idle_settings(self.config, corpus)
+        if asked := sorted(self.config.asked & idle.keys()):
+            say(" ".join(map(idle.__getitem__, asked)))
         return corpus
 
     def check_applies(self, corpus: Corpus) -> None:

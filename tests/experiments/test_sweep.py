@@ -10,6 +10,7 @@ import yaml
 from experiments.loading import load_config
 from experiments.runs.folder import RunFolder
 from experiments.sweep import SWEEPS, Sweep
+from restyle import UserError
 from tests.loopback import WandbMock, serve
 from tests.toy import write
 
@@ -87,3 +88,20 @@ def test_the_real_agent_drives_two_trials_and_the_server_gets_their_configs_and_
         assert mock.configs[trial]["train.steps"] == 8
         assert "test/samples" not in mock.history[trial]
     assert printed.count("Discriminator: reused") == 1
+
+
+@pytest.mark.parametrize(
+    ("experiment", "key", "words"),
+    [
+        ("demo", "discriminator.epochs", []),
+        ("demo", "model.layers", []),
+        ("demo", "train.epochs", ["train.steps=9"]),
+        ("demo-mt", "decode.target_window", ["decode.reorder=source"]),
+        ("demo-mt", "train.folds", []),
+    ],
+)
+def test_a_grid_whose_trials_would_not_differ_is_refused(experiment, key, words, tmp_path):
+    grid = write(tmp_path / "grid.yaml", [*GRID[:3], f"  {key}: {{values: [2, 3]}}"])
+    with pytest.raises(UserError, match=f"{key} has no effect"):
+        Sweep(str(grid), experiment, [*words, f"run.dir={tmp_path / 'runs'}"]).run_locally()
+    assert not (tmp_path / "runs").exists()
