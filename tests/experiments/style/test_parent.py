@@ -5,8 +5,8 @@ from experiments.runs.folder import RunFolder
 from tests.toy import toy_pairs, write
 
 CORRECTIONS = {
-    "we gotta fix da rig": "We must repair the rig.",
-    "u gonna buy da rig": "You will buy the rig.",
+    "we gotta fix da whip": "We must repair the car.",
+    "u gonna buy da whip": "You will buy the car.",
 }
 
 
