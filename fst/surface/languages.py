@@ -123,4 +123,4 @@ class Languages:
 
     @cached_property
     def _segmenter(self) -> Segmenter:
-        return Segmenter(self.source_words)
+        return Segmenter(self.source_words, self.source_tokenizer.counts)

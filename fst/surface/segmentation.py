@@ -1,6 +1,7 @@
 """Splitting raw Japanese or Thai into the words of a corpus that came segmented."""
 
 import math
+from collections.abc import Mapping
 
 import regex
 
@@ -13,13 +14,17 @@ _GAP = regex.compile(f"{UNSPACED} +{UNSPACED}")
 
 
 class Segmenter:
-    """The likeliest words under a unigram model. By Zipf's law, a word that the corpus met later is rarer."""
+    """The likeliest words under a unigram model."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, counts: Mapping[str, int]) -> None:
+        """A run of format 1 has no counts. By Zipf's law, a word that its corpus met later is rarer."""
         from tokenizers.models import Unigram
 
+        total = sum(counts.values())
         words = [
-            (word, -math.log(rank + 10)) for word, rank in vocabulary.ids.items() if _RUN.fullmatch(word)
+            (word, math.log(counts.get(word, 1) / total if total else 1 / (rank + 10)))
+            for word, rank in vocabulary.ids.items()
+            if _RUN.fullmatch(word)
         ]
         self._model = Unigram([("<unk>", 0.0), *words], unk_id=0)
 

@@ -1,8 +1,9 @@
 """Raw text to tokens."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 import opencc
@@ -36,6 +37,8 @@ class Tokenizer:
     """The corpus has one sentence a line, so its models are best given one at a time."""
     script: str = ""
     """OpenCC's name for the way from simplified Chinese to the corpus's own script."""
+    counts: dict[str, int] = field(default_factory=dict, compare=False)
+    """How often a corpus that came segmented has each word that it repeats, to segment new text alike."""
 
     @classmethod
     def fit(cls, lines: Sequence[str]) -> "Tokenizer":
@@ -45,7 +48,10 @@ class Tokenizer:
         letters, han = len(regex.findall(r"\p{L}", text)), len(regex.findall(r"\p{Han}", text))
         chinese = han > 0.3 * letters and len(regex.findall(r"\p{Hiragana}", text)) < 0.1 * han
         script = _script_of(sample) if chinese else ""
-        return cls(chinese or not is_segmented(text), chinese, several < 0.1 * len(sample), script)
+        characters = chinese or not is_segmented(text)
+        counts = Counter(run for line in (() if characters else lines) for run in _UNSPACED_RUN.findall(line))
+        repeated = {word: count for word, count in counts.items() if count > 1}
+        return cls(characters, chinese, several < 0.1 * len(sample), script, repeated)
 
     def normalize(self, line: str) -> str:
         line = unicodedata.normalize("NFC", line)

@@ -2,8 +2,10 @@ import random
 
 import pytest
 
+from fst.surface.segmentation import Segmenter
 from fst.surface.spelling import Spelling
 from fst.surface.tokens import Tokenizer, fold, is_verbatim, plain
+from restyle_text.arrays import Vocabulary
 
 ENGLISH = [
     "I don't know Tom, do you?",
@@ -107,3 +109,10 @@ def test_guarding_loses_nothing_and_splits_ordinary_text_as_training_does():
 def test_a_sentence_opens_with_its_languages_capital_even_after_a_mark(lines):
     tokenizer, spelling = spelling_of(lines)
     assert spelling.write(tokenizer(lines[0].replace("İ", "i"))) == lines[0]
+
+
+def test_raw_text_is_segmented_into_the_words_that_the_corpus_has_most_often():
+    lines = ["した", *["勉強 し た", "電話 し た"] * 10]  # the rare word comes first
+    tokenizer = Tokenizer.fit(lines)
+    segment = Segmenter(Vocabulary(" ".join(lines).split()), tokenizer.counts)
+    assert segment("電話した").split() == ["電話", "し", "た"]
