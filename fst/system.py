@@ -16,7 +16,7 @@ from fst.decode import Candidates, decode, likeliest_sentences
 from fst.search.compose import Source
 from fst.search.inputs import Inputs, from_lattices, from_tokens
 from fst.surface.languages import Languages
-from fst.surface.numerals import Numeral, numerals, replaced, says
+from fst.surface.numerals import Numeral, corrected, numerals, replaced, says
 from fst.surface.pairs import PairedMarks, Request
 from fst.surface.pieces import Ranking, joined, pieces
 from fst.transducer import Transducer
@@ -112,7 +112,7 @@ class TextSystem(ABC):
         return [joined([next(rankings) for _ in sentences], nbest) for sentences in split]
 
     def _keeping_numerals(self, sentences: list[list[str]], decoding: Any, nbest: int) -> list[Ranking[str]]:
-        """A numeral whose value the best translation lacks is written out for a second try."""
+        """A value that the best translation lacks replaces the wrong one, or gets a second try."""
         (source, target), tokenizer = self.languages.numerals, self.languages.source_tokenizer
         rankings = self._words(from_tokens(sentences, tokenizer), decoding, nbest)
         again: dict[int, list[str]] = {}
@@ -122,9 +122,12 @@ class TextSystem(ABC):
 
         for row, (tokens, ranking) in enumerate(zip(sentences, rankings, strict=True)):
             if found := numerals(tokens, source, target):
-                if lost(found, ranking[0][1]):
-                    again[row] = replaced(tokens, found, target)
+                cost, best = ranking[0]
                 rankings[row] = [entry for entry in ranking if not lost(found, entry[1])]
+                if lost(found, best) and (mended := corrected(best, tokens, found[0], target)):
+                    rankings[row] = [(cost, mended), *rankings[row]][:nbest]
+                elif lost(found, best):
+                    again[row] = replaced(tokens, found, target)
         retried = self._words(from_tokens([*again.values()], tokenizer), decoding, nbest) if again else []
         for row, ranking in zip(again, retried, strict=True):
             rankings[row] = ranking

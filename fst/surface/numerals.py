@@ -8,20 +8,27 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from fst.surface.tokens import fold, is_verbatim, verbatim
+from fst.surface.tokens import fold, is_verbatim, plain, verbatim
 
 Language = Literal["english", "han", "other"]
 
 _DIGIT, _SCALES = "[一二两三四五六七八九]", {"百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
 _FIGURE = "[0-9零〇一二两三四五六七八九十百千万亿]"
+_MEASURE = "[万亿米克升吨度倍元块秒磅公厘毫英美]|千[米克]|个?小时"  # without one, 三点五 is a time of day
 # Not an estimate such as 十几, a fraction, or the name of a month or a day.
 _NUMERAL = regex.compile(
     rf"""(?<!{_FIGURE}|[几数周]|\d[.,:]|星期|礼拜|(?<!百)分之)(?P<percent>百分之)?(?P<ordinal>第)?
-    (?P<figures>(?![百千万亿零]){_FIGURE}++(?:(?<=\d)(?:[.,]\d++)++[百千万亿]*+|点[零一二三四五六七八九]++[万亿]++)?+)
+    (?P<figures>(?![百千万亿]|零(?!{_FIGURE}{{3}})){_FIGURE}++
+        (?:(?<=\d)(?:[.,]\d++)++[百千万亿]*+
+        | 点[零一二三四五六七八九]++(?(percent)|(?={_MEASURE}))[万亿]*+)?+)
     (?(ordinal)[名位个]?)(?![几月字]|分之)""",
     regex.VERBOSE,
 )
+_ANY_NUMBER = regex.compile(_FIGURE)
+_IN_A_WORD = regex.compile(r"\d+(?=[-:])|(?<=:)\d+")  # 7:30, 25-year-old
 _COUNTED = regex.compile("[个岁年天次本块元点位件张名]|小时|分钟")
+_READ_OUT = regex.compile("(?=....|.[零〇].)[零〇一二三四五六七八九]+")
+_TO_DIGITS = str.maketrans("零〇一二三四五六七八九", "00123456789")
 _SIMPLIFIED = str.maketrans("萬億兩", "万亿两")
 _SMALL = [
     "zero",
@@ -65,6 +72,8 @@ class Numeral(NamedTuple):
     value: Decimal
     ordinal: bool = False
     unit: str = ""
+    digits: str = ""
+    """Those of a year or a telephone number, which is read out one by one."""
 
 
 def numerals(tokens: Sequence[str], source: Language, target: Language) -> list[Numeral]:
@@ -91,19 +100,21 @@ def _chinese(words: Sequence[str], target: Language) -> Iterator[Numeral]:
         is_lone = len(figures) == 1 and counts and target == "english" and figures not in "1一"
         is_compound = 1 < len(figures) < 32 and not figures.isascii()
         first, last = tokens.get(found.start()), tokens.get(found.end())
-        value = _value(figures, after) if is_lone or is_compound or found["percent"] else None
+        digits = figures.translate(_TO_DIGITS) if _READ_OUT.fullmatch(figures) else ""
+        value = _value(digits or figures) if is_lone or is_compound or found["percent"] else None
         if first is not None and last is not None and value is not None:
-            yield Numeral(first, last, value, bool(found["ordinal"]), "%" * bool(found["percent"]))
+            yield Numeral(first, last, value, bool(found["ordinal"]), "%" * bool(found["percent"]), digits)
 
 
-def _value(figures: str, after: str) -> Decimal | None:
+def _value(figures: str) -> Decimal | None:
     number, scales = figures.replace(",", ""), ""
     if "点" in number or number.rstrip("百千万亿").isascii():
         number, scales = regex.fullmatch("(.*?)([百千万亿]*)", number).groups()
-    elif regex.search(f"{_DIGIT}{{2}}", number) and not (len(number) == 4 and after.startswith("年")):
+    elif regex.search(f"{_DIGIT}{{2}}", number):
         return None  # 七八十 is seventy or eighty
     try:
-        return Decimal(number if number.isascii() else str(_read(number))) * prod(map(_SCALES.get, scales))
+        scale = prod(_SCALES[name] for name in scales)
+        return Decimal(number if number.isascii() else str(_read(number))) * scale
     except (ValueError, ArithmeticError):
         return None
 
@@ -118,18 +129,56 @@ def _read(number: str) -> float:
 
 def says(words: Sequence[str], numeral: Numeral, target: Language) -> bool:
     """Whether these words of a translation hold the numeral's value, in figures or in English."""
-    parts = [part for word in words for part in regex.split("[-:]", word) if part != "and"]
-    runs = groupby(parts, lambda part: part in _NUMBER_WORDS or part[:1].isdigit())
-    said = {" ".join(run).removeprefix("one ") for is_number, run in runs if is_number}
+    places = [run for run in _numbers(words) if not numeral.unit or _is_percent(words, run)]
+    runs = (regex.split("[- ]", " ".join(map(plain, words[run.start : run.stop]))) for run in places)
+    said = {" ".join(run).replace(" and", "").removeprefix("one ") for run in runs}
+    said |= {part for word in words for part in _IN_A_WORD.findall(word)}
     value = numeral.value
     ways = {written(numeral._replace(ordinal=False, unit=""), target), _figures(value), _figures(value, ",")}
-    if value == int(value) and target == "english":
-        ways |= {_spelt(int(value)).removeprefix("one "), _ordinal(int(value)), _ordinal(int(value), False)}
-    return bool(ways & said) or (value == 2 and not numeral.ordinal and not _TWO.isdisjoint(parts))
+    if value == int(value) and target == "english" and not numeral.digits:
+        ways |= {_ordinal(int(value)), _ordinal(int(value), False)}
+        ways |= {_spelt(int(value)).removeprefix("one ")} if not numeral.ordinal or value < 100 else set()
+    return bool(ways & said) or (value == 2 and not numeral.ordinal and not _TWO.isdisjoint(words))
+
+
+def _numbers(words: Sequence[str]) -> list[range]:
+    """Where the words hold a number, in figures or in English."""
+
+    def is_number(at: int) -> bool:
+        word = plain(words[at])
+        if word == "and":
+            return 0 < at < len(words) - 1 and words[at - 1] in _LARGE and is_number(at + 1)
+        return word[:1].isdigit() or word.split("-")[0] in _NUMBER_WORDS
+
+    runs = (list(run) for is_one, run in groupby(range(len(words)), is_number) if is_one)
+    return [range(run[0], run[-1] + 1) for run in runs]
+
+
+def _is_percent(words: Sequence[str], number: range) -> bool:
+    return not {"%", "percent"}.isdisjoint(words[number.stop : number.stop + 1])
+
+
+def corrected(
+    words: list[str], tokens: Sequence[str], numeral: Numeral, target: Language
+) -> list[str] | None:
+    """The translation with the right value for a wrong one, if its sentence has no other number."""
+    others = (*tokens[: numeral.first], *tokens[numeral.last :])
+    places = _numbers(words)
+    if len(places) != 1 or any(_ANY_NUMBER.search(fold(token)) for token in others):
+        return None
+    if numeral.digits or bool(numeral.unit) != _is_percent(words, places[0]):
+        return None
+    start = places[0].start
+    start -= words[start] in _LARGE and words[start - 1 : start] == ["a"]
+    right = written(numeral, target)
+    word = right if right.isalpha() and right.isascii() else verbatim(right)
+    return [*words[:start], word, *words[places[0].stop + bool(numeral.unit) :]]
 
 
 def written(numeral: Numeral, target: Language) -> str:
     value, large = numeral.value, {"english": _LARGE, "han": {"亿": 10**8, "万": 10**4}, "other": {}}[target]
+    if numeral.digits:
+        return numeral.digits
     if target == "english" and value == int(value) and not numeral.unit and (numeral.ordinal or value < 10):
         return _ordinal(int(value)) if numeral.ordinal else _SMALL[int(value)]
     for name, scale in large.items():

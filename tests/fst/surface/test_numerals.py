@@ -3,8 +3,8 @@ import random
 import cn2an
 import pytest
 
-from fst.surface.numerals import numerals, says, written
-from fst.surface.tokens import Tokenizer
+from fst.surface.numerals import corrected, numerals, says, written
+from fst.surface.tokens import Tokenizer, plain
 
 spaced = Tokenizer(characters=True).spaced
 
@@ -50,3 +50,16 @@ def test_a_translation_may_say_a_value_in_its_own_way(text, right, wrong):
 def test_english_scales_become_the_targets():
     [numeral] = numerals(spaced("some 1.4 billion people"), "english", "han")
     assert [written(numeral, target) for target in ("han", "other")] == ["14亿", "1400000000"]
+
+
+def test_a_wrong_value_is_replaced_only_where_no_other_number_could_be_meant():
+    def mended(text):
+        words = corrected(
+            ["i", "am", "eight", "years", "old"],
+            spaced(text),
+            numerals(spaced(text), "han", "english")[0],
+            "english",
+        )
+        return words and " ".join(map(plain, words))
+
+    assert [mended("我十八岁"), mended("我十八岁有八只猫")] == ["i am 18 years old", None]
