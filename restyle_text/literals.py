@@ -34,6 +34,7 @@ _FLAGS = regex.V1 | regex.VERBOSE
 _CODE = rf"""
       (?<!{SPACED})(?:```.{{1,1000}}?``` | ``\S.{{0,1000}}?`` | (?<!`)`[^`]++`)
     | <(?P<code>code|kbd|pre|samp|script|style)\b[^<>]*+>.{{0,1000}}?</(?P=code)> | <!--.{{0,1000}}?-->
+    | <%.{{0,200}}?%> | <\?.{{0,200}}?\?>                                           # a template's code
     | \\[!-/:-@\[-`{{-~]                                                            # a Markdown escape
     | \{{(?!\\)(?:[^{{}}]++|\{{(?:[^{{}}]++|\{{[^{{}}]*+\}})*+\}})*+\}}             # a template's field
     | \[\[[^\[\]]++\]\] | \[(?:[[!-~]--[\[\]]]++|[A-Z]\w*+(?:[ ][A-Z]\w*+)++)\](?![(\[])  # [Your Name]
@@ -48,7 +49,7 @@ _EMOJI = rf"""(?:
         [\u200d\ufe0e\ufe0f\U000e0020-\U000e007f]*+
     | (?<!{SPACED}):[a-z\d_+-]{{2,40}}:(?!{SPACED}))++"""
 _GAP = r"(?:[ \xa0\u202f]|&nbsp;)?"
-_FIGURES = r"\d++(?:[-–.,:/．]\d++)*+"
+_FIGURES = r"\d++(?:[ \xa0\u202f]\d{3}\b){0,4}+(?:[-–.,:/．]\d++)*+"
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|INR|SGD)"
 _UNIT = rf"""{_GAP}(?:[%％‰℃℉] | °[CF]? | (?:
       {_CURRENCY} | [kMGTmµμn]?(?:[gLVW]|Hz|Wh|Ah|Pa|bps|mol) | [kcdmµμn]?m[²³23]? | [KMGTk]i?[Bb] | [kmgt]b
@@ -119,7 +120,7 @@ def literal_spans(text: str, knows: Knows | None = None) -> list[Span]:
         return []
     enclosed = {found.span(): found.lastgroup for found in _ENCLOSED.finditer(text)}
     masked = ENTITY.sub(lambda entity: (shown(entity[0]) or FILLER) * len(entity[0]), text)
-    masked = mask(masked, [(*place, FILLER) for place in enclosed])
+    masked = mask(masked, [(start, end, FILLER) for start, end in enclosed])
     spans = list(_marks(text, masked, [place for place, kind in enclosed.items() if kind == "tag"], knows))
     taken = {span.start for span in spans}
     first, last = len(masked) - len(masked.lstrip(f"{FILLER} ")), len(masked.rstrip(f"{FILLER} "))
@@ -134,8 +135,8 @@ def literal_spans(text: str, knows: Knows | None = None) -> list[Span]:
             core = text[start:end]
             if core and (FILLER in token[0] or not (knows and knows(plain(core)))):
                 is_quantity = enclosed.get((start, end)) == "quantity" or _NUMERIC.fullmatch(core)
-                kind = "quantity" if is_quantity else "name" if _NAME.fullmatch(core) else "literal"
-                spans.append(Span(core, start, end, kind))
+                other: Kind = "name" if _NAME.fullmatch(core) else "literal"
+                spans.append(Span(core, start, end, "quantity" if is_quantity else other))
     return sorted(spans, key=lambda span: span.start)
 
 

@@ -79,9 +79,9 @@ def _brackets(masked: str) -> Iterator[Mark]:
     for found in _BRACKET.finditer(masked):
         last = found[0][-1]
         if last in "„“" and low_quotes:
-            yield Mark(*found.span(), "„", last == "„")
+            yield Mark(found.start(), found.end(), "„", last == "„")
         else:
-            yield Mark(*found.span(), _PARTNERS.get(last, last), bool(found["opens"]))
+            yield Mark(found.start(), found.end(), _PARTNERS.get(last, last), bool(found["opens"]))
 
 
 def _emphasis(masked: str) -> Iterator[Mark]:

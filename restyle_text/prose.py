@@ -93,17 +93,18 @@ class Prose:
 
 
 def read_line(
-    line: str, glossary: Glossary | None = None, knows: Knows | None = None, emoticons: bool = True
+    line: str, glossary: Glossary | None = None, knows: Knows | None = None, translating: bool = True
 ) -> list[str | Prose]:
     """Prose between strings that stay: tabs, indentation, list markers, and whatever has no words.
 
-    Without `emoticons`, those are prose.
+    To a rewriter, emoticons are prose. A translator would move emoji, so those that end a text stay too.
     """
     parts: list[str | Prose] = []
     for cell in _BREAK.split(line):
         margin = _MARGIN.match(cell).end()
         text = cell[margin:]
-        spans = [span for span in literal_spans(text, knows) if emoticons or span.kind != "emoticon"]
+        spans = [span for span in literal_spans(text, knows) if translating or span.kind != "emoticon"]
+        spans = _closing_emoji_apart(text, spans) if translating else spans
         parts += [cell[:margin], *_laid_out(text, spans, glossary)]
     return parts
 
@@ -111,6 +112,17 @@ def read_line(
 def read_verbatim(line: str, glossary: Glossary | None = None) -> list[str | Prose]:
     """The whole line as prose, but for a glossary's terms and what no model can read."""
     return _laid_out(line, [Span(s[0], *s.span(), "literal") for s in _UNREADABLE.finditer(line)], glossary)
+
+
+def _closing_emoji_apart(text: str, spans: list[Span]) -> list[Span]:
+    count, end = len(spans), len(text)
+    while (
+        count
+        and spans[count - 1].kind in ("emoji", "emoticon")
+        and not text[spans[count - 1].end : end].strip()
+    ):
+        count, end = count - 1, spans[count - 1].start
+    return [*spans[:count], *(span._replace(kind="layout") for span in spans[count:])]
 
 
 def _laid_out(text: str, spans: list[Span], glossary: Glossary | None) -> list[str | Prose]:

@@ -7,7 +7,6 @@ Marks are left out, and go back around the words that their own words became.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import count
 
 import regex
 
@@ -20,8 +19,10 @@ from restyle_text.words import SPACED, WHOLE_WORD, place_in
 
 Edit = tuple[int, int, str]  # a start, an end, and what takes that place
 
-NAMES = ("Paris", "London", "Boston", "Chicago", "Berlin", "Tokyo", "Sydney", "Dallas", "Denver", "Toronto")
-_AFTER_AN = {"quantity": ("83", "86", "87"), "literal": ("Oxford", "Austin", "Atlanta")}
+# Each is both a person and a place, so it fits most places in a sentence.
+_NAMES = ("Paris", "Jordan", "Sydney", "Dallas", "Georgia", "Victoria", "Phoenix", "Madison", "Charlotte")
+_NUMBERS = range(171, 50_000, 47)
+_AFTER_AN = {"quantity": ("83", "86", "87"), "literal": ("Austin", "Orlando", "Adelaide")}
 _MARKS = re.compile(f"[{OPEN}{CLOSE}]")
 _GLUED = regex.compile(rf"(?<={SPACED})(?={FILLER})|(?<={FILLER})(?={SPACED})", regex.V1)
 _QUOTES = re.compile('["“”]')
@@ -57,7 +58,8 @@ class StandIns:
         taken = text.casefold()
 
         def first(*groups: Iterable[str]) -> str:
-            return next(w for group in groups for w in group if w.casefold() not in taken and usable(w))
+            free = (word for group in groups for word in group if word.casefold() not in taken)
+            return next(filter(usable, free), _NAMES[0])
 
         for before, (_, span) in zip(text.split(FILLER), self._literals, strict=False):
             own = "" if numbers else _own_reading(span)
@@ -65,8 +67,8 @@ class StandIns:
             word = own if own and usable(own) else ""
             word = word or first(
                 _AFTER_AN[kind] if before.lower().split()[-1:] == ["an"] else (),
-                NAMES if kind == "literal" else (),
-                map(str, count(171, 47)),
+                _NAMES if kind == "literal" else (),
+                map(str, _NUMBERS),
             )
             taken += f" {word.casefold()}"
             yield word
@@ -75,9 +77,8 @@ class StandIns:
         """None unless each stand-in came through once, and each pair still has words to enclose."""
         if output.split() == self.plain.split():
             return str(self.prose)
-        if any(_QUOTES.fullmatch(plain(span.text)) for span in self.prose.carried) > bool(
-            _QUOTES.search(self.text)
-        ):
+        is_quoted = any(_QUOTES.fullmatch(plain(span.text)) for span in self.prose.carried)
+        if is_quoted and not _QUOTES.search(self.text):
             output = _QUOTES.sub("", output)  # the model's own would double them
         literals, marks = self._literal_edits(output), self._mark_edits(output)
         if literals is None or self._emptied(marks):
@@ -86,7 +87,19 @@ class StandIns:
         for start, end, text in sorted([*marks, *literals], key=lambda edit: edit[:2]):
             parts += [output[done:start], text]
             done = max(done, end)
-        return "".join([*parts, output[done:]])
+        return self._closed("".join([*parts, output[done:]]))
+
+    def _closed(self, output: str) -> str:
+        """A closing mark that the model has added goes before the emoji with which the text ends."""
+        text = str(self.prose)
+        last = literal_spans(text)[-1:] if output[-1] != text[-1] and output[-1] in ".!?" else []
+        if not last or last[0].kind not in ("emoji", "emoticon") or last[0].end < len(text):
+            return output
+        tail = self.prose.carried[-1].text if self.prose.text[-1] == FILLER else last[0].text
+        head, found, mark = output.rpartition(tail)
+        if not found or mark.strip(".!?") or not head.strip():
+            return output
+        return f"{head.rstrip(', ')}{'' if ends_sentence(head) else mark} {tail}"
 
     def emptied(self, output: str) -> list[tuple[int, int]]:
         """Where in the prose the pairs stand whose words `output` has dropped."""
@@ -134,8 +147,7 @@ class StandIns:
             start, text = len(output[:start].rstrip(", ")), before * before.isspace() + text
         if after.isalnum():
             end = len(output) - len(output[end:].lstrip(", "))
-        is_closed = text[-1] in ".!?" or (span.kind == "emoji" and ends_sentence(output[:start]))
-        return start, end + (is_closed and output[end : end + 1] == "."), text
+        return start, end + (text[-1] in ".!?" and output[end : end + 1] == "."), text
 
     def _mark_edits(self, output: str) -> list[Edit]:
         spans = [span for span in self.prose.carried if span.kind in ("open", "close")]

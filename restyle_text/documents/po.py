@@ -65,7 +65,9 @@ def _fields(source: Source) -> Iterator[_Field | str]:
             if line.strip()[:1] not in ("", "#"):
                 raise UserError(f"{source.name}, line {number}: not a PO keyword, string or comment.")
             yield line
-    yield from [field, ""] if field else [""]
+    if field:
+        yield field
+    yield ""
 
 
 def _entry(originals: list[_Field], messages: list[_Field], translating: bool) -> Part:

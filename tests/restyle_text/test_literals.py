@@ -45,6 +45,9 @@ def test_any_other_token_is_found_whole_between_the_marks_of_its_sentence():
         "(555) 123-4567",
         "10&nbsp;km/h",
         "Fig. 3",
+        "<%= user.name %>",
+        "<?php echo $a; ?>",
+        "1 250 000,50 €",
     ],
 )
 def test_literals_with_spaces_or_marks_inside(literal):

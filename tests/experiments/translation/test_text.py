@@ -40,6 +40,7 @@ def test_a_literal_anywhere_in_a_real_sentence_comes_out_once(translator):
         ("我的妻\xad子喜欢&#29275;肉。", "My wife likes beef."),
         ("我的妻子喜欢IT。", "My wife likes IT."),
         ("１２．５", "12.5"),
+        ("我的妻子喜欢牛肉 😂 ⭐", "My wife likes beef. 😂 ⭐"),
     ],
 )
 def test_kinds_of_text(line, output, translator):
@@ -52,6 +53,7 @@ def test_brackets_enclose_their_own_words(translator):
 
 def test_numerals_keep_their_value(translator):
     values = {"14亿": "1.4 billion", "二十万": "200,000", "六十七": "67", "第2名": "second", "百分之五": "5%"}
+    values |= {"百分之三点五": "3.5%", "二点五公斤": "2.5", "二〇一八年": "2018", "零一三八五": "01385"}
     outputs = translator.translate([f"我的妻子喜欢{numeral}。" for numeral in values])
     assert all(value in output for value, output in zip(values.values(), outputs, strict=True))
 

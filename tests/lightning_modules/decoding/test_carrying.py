@@ -3,6 +3,7 @@
 import random
 
 import pytest
+import regex
 
 import restyle
 from restyle_text.glossary import Glossary
@@ -19,7 +20,9 @@ def test_a_literal_comes_back_where_a_plain_word_would_stand(family):
     plain = dict(zip(FRAMES, model.rewrite([frame.format("Bo") for frame in FRAMES]), strict=True))
     outputs = model.rewrite([frame.format(literal) for frame, literal in cases])
     for (frame, literal), output in zip(cases, outputs, strict=True):
-        assert output.casefold() == plain[frame].replace("Bo", literal).casefold() and literal in output
+        is_emoji = regex.fullmatch(r":\w+:|.?[\p{So}\u20e3\ufe0f].*", literal) and "°" not in literal
+        wanted = plain[frame].replace(" Bo.", ". Bo") if is_emoji else plain[frame]
+        assert output.casefold() == wanted.replace("Bo", literal).casefold() and literal in output
 
 
 def test_a_real_model_that_was_never_taught_them_keeps_each_literal_once(toy_run):
@@ -41,6 +44,7 @@ def test_a_real_model_that_was_never_taught_them_keeps_each_literal_once(toy_run
         ("u and Al &amp; Bo and i", "You and Al &amp; Bo and I."),
         ("u win😂 i lose", "You win😂 I lose."),
         ("⭐ u win! 🎉 #yes", "⭐ You win! 🎉 #yes"),
+        ("u win 😂😂", "You win. 😂😂"),
         ("i don&#x27;t know", "I do not know."),
         ("its ﬂoo\xadded\u200b 𝐛𝐚𝐝𝐥𝐲", "It is flooded badly."),
         ("It is ﬂoo\xadded,  Ren&eacute;.", "It is ﬂoo\xadded,  Ren&eacute;."),
