@@ -36,6 +36,9 @@ def fetch(name: str, revision: str | None, file: str) -> Path:
         if not (Path(name) / file).is_file():
             raise UserError(f"{Path(name) / file} is missing.")
         return Path(name) / file
+    # Even for a cached file, a download first asks the hub about the client.
+    if isinstance(cached := hub.try_to_load_from_cache(name, file, revision=revision), str):
+        return Path(cached)
     try:
         return Path(hub.hf_hub_download(name, file, revision=revision))
     except Exception as error:
