@@ -1,5 +1,6 @@
 import huggingface_hub as hub
 import pytest
+from huggingface_hub import constants
 
 from restyle_io.errors import UserError
 from restyle_io.hub import fetch, weight_files
@@ -17,7 +18,7 @@ def test_a_cached_base_model_is_found_without_a_download_and_a_missing_one_is_na
     def download(*_, **__):
         raise ConnectionError("no route")
 
-    monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr(hub, "hf_hub_download", download)
     assert weight_files("some/bart") == (REVISION, [weights])
     assert fetch("some/bart", REVISION, weights.name) == weights
