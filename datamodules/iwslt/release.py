@@ -24,10 +24,6 @@ _RECOGNISED = re.compile(r"(\d+|n)-?best|\b(slf|asr)\b", re.IGNORECASE)
 _SPLITS = {"train": "train", "valid": "dev|valid", "test": "test|tst|eval"}
 
 
-class NamedInputs(EvalSet):
-    pass
-
-
 @dataclass
 class _Files:
     """The two sides of one set, such as `IWSLT10.devset1_CSTAR03`. A test set may lack its target."""
@@ -122,7 +118,7 @@ def _read_pairs(reader: Reader, files: _Files) -> Pairs:
 
 def _read_set(reader: Reader, files: _Files) -> EvalSet:
     ids, rows = _joined(reader, files)
-    return NamedInputs(**vars(replace(as_eval_set(list(rows), files.name), ids=ids)))
+    return replace(as_eval_set(list(rows), files.name), ids=ids)
 
 
 def _joined(reader: Reader, files: _Files) -> tuple[list[str], list[Row]]:
