@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from restyle_io.atomic import new_path
 from restyle_io.errors import UserError
@@ -25,7 +25,9 @@ def write_bundle(path: Path, files: Mapping[str, bytes]) -> None:
     """The same files give the same bytes."""
     with new_path(path) as partial, ZipFile(partial, "w") as archive:
         for name, content in {**files, _SUMS: json.dumps(_sums(files), indent=2).encode()}.items():
-            archive.writestr(ZipInfo(name), content, ZIP_DEFLATED)
+            # Weights shrink by only a tenth, and would take longer to unpack than to use.
+            method = ZIP_STORED if name.endswith(".safetensors") else ZIP_DEFLATED
+            archive.writestr(ZipInfo(name), content, method)
 
 
 def read_bundle(path: Path) -> dict[str, bytes]:
