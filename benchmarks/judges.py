@@ -11,18 +11,22 @@ import re
 import zlib
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from scipy.stats import spearmanr
 
+from datamodules.corpus import fingerprint
 from datamodules.readers.folder import SAMPLES
 from experiments.style.judges import Judges, Judging, find_judges, text_judges
 from restyle_io.lines import read_lines
+from scorers.measurement import paired_p_value, ratio
 from scorers.suite import JUDGED, Task
 
 DATA = Path("../shared/data")
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 TARGETS = ("positive", "negative")  # of Yelp's files .0 and .1
+SYSTEMS = ("gpt-3.5", "lai2021", "liu2021", "appended")
 APPENDED = {"positive": " great delicious amazing", "negative": " worst horrible rude"}
 OTHER_PERSON = {
     "I": "You",
@@ -78,6 +82,8 @@ def formality(most: int) -> dict[str, object]:
 
 def detox(most: int) -> dict[str, object]:
     rows, pairs = rated("detox.csv", most), table("paradetox/paradetox.tsv", "\t")
+    asked = {fingerprint(row["input"]) for row in rows}
+    pairs = [pair for pair in pairs if fingerprint(pair["toxic"]) not in asked]
     sides = [[pair[column] for pair in pairs] for column in ("toxic", "neutral1")]
     ours = judged(text_judges("neutral", sides, Judging()), rows, [*JUDGED, "accuracy", "bleu"])
     for row in rows:
@@ -89,41 +95,52 @@ def detox(most: int) -> dict[str, object]:
     return {"lines": len(rows)} | {name: rho(ours[name], rows, name) for name in JUDGED} | before
 
 
-def yelp(most: int, more: Sequence[Path]) -> dict[str, object]:
+def on_yelp(rows: Rows, names: Sequence[str]) -> dict[str, list[float]]:
+    """By the judges of Yelp's own training text, whose labels are `positive` and `not positive`."""
+    labeled = [row | {"to": row["to"].replace("negative", "not positive")} for row in rows]
+    return judged(yelp_judges(), labeled, names)
+
+
+@cache
+def yelp_judges() -> Judges:
     sides = [read_lines(DATA / f"yelp/sentiment.train.{label}") for label in (0, 1)]
-    own, rows = text_judges("positive", sides, Judging()), rated("yelp.csv", most)
-    sst2 = find_judges(Judging(SST2), TARGETS)
+    return text_judges("positive", sides, Judging())
 
-    def scores(rows: Rows, names: Sequence[str]) -> dict[str, list[float]]:
-        labeled = [row | {"to": row["to"].replace("negative", "not positive")} for row in rows]
-        return judged(own, labeled, names) | {"SST-2 style": judged(sst2, rows, ["style"])["style"]}
 
-    ours = scores(rows, ["style", "accuracy", "meaning", "bleu"])
+def yelp(most: int) -> dict[str, object]:
+    rows = rated("yelp.csv", most)
+    ours = on_yelp(rows, ["style", "accuracy", "meaning", "bleu"])
+    ours["SST-2 style"] = judged(find_judges(Judging(SST2), TARGETS), rows, ["style"])["style"]
     columns = {name: "content" if name in ("meaning", "bleu") else "style_change" for name in ours}
-    ranking = {
-        name: means(scores(lines, [*JUDGED, "accuracy"])) for name, lines in systems(most // 2, more).items()
-    }
-    return {"lines": len(rows)} | {name: rho(ours[name], rows, columns[name]) for name in ours} | ranking
+    return {"lines": len(rows)} | {name: rho(ours[name], rows, columns[name]) for name in ours}
 
 
-def systems(most: int, more: Sequence[Path]) -> dict[str, Rows]:
-    """Each one's outputs for the same test lines, which are among those that GPT-3.5's cover."""
+def ranking(most: int, systems: Sequence[str]) -> dict[str, object]:
+    """On the same test lines, among those that GPT-3.5's cover. `p` sets j against the system before."""
     covered = table("published-outputs/yelp/gpt-3.5.csv")
     seen = random.Random(0).sample(covered, 80)
-    rows = some([row for row in covered if row not in seen], most)
-    files = {
-        name: [
-            line for label in (0, 1) for line in read_lines(DATA / f"published-outputs/yelp/{name}.{label}")
-        ]
-        for name in ("lai2021", "liu2021", "dualrl")
-    } | {str(path): read_lines(path) for path in more}
-    places = [500 * TARGETS.index(row["to"]) + int(row["line"]) - 1 for row in rows]
-    outputs = {name: [lines[place] for place in places] for name, lines in files.items()}
-    outputs["three words appended"] = [row["input"] + APPENDED[row["to"]] for row in rows]
-    return {"gpt-3.5": rows} | {
-        name: [row | {"output": line} for row, line in zip(rows, lines, strict=True)]
-        for name, lines in outputs.items()
-    }
+    rows = some([row for row in covered if row not in seen], 2 * most // 5)
+    results: dict[str, object] = {"lines": len(rows)}
+    before = None
+    for system in systems:
+        outputs = [row | {"output": line} for row, line in zip(rows, written(system, rows), strict=True)]
+        scores = on_yelp(outputs, [*JUDGED, "accuracy"])
+        j = ratio(scores["j"], 1, "")
+        results[system] = means(scores) | ({"p": round(paired_p_value(j, before), 3)} if before else {})
+        before = j
+    return results
+
+
+def written(system: str, rows: Rows) -> list[str]:
+    if system == "gpt-3.5":
+        return [row["output"] for row in rows]
+    if system == "appended":
+        return [row["input"] + APPENDED[row["to"]] for row in rows]
+    published = [DATA / f"published-outputs/yelp/{system}.{label}" for label in (0, 1)]
+    lines = [
+        line for path in (published if system in SYSTEMS else [Path(system)]) for line in read_lines(path)
+    ]
+    return [lines[500 * TARGETS.index(row["to"]) + int(row["line"]) - 1] for row in rows]
 
 
 def faults(most: int) -> dict[str, object]:
@@ -149,16 +166,17 @@ def faults(most: int) -> dict[str, object]:
 
 def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks.judges", description=__doc__)
-    parser.add_argument("parts", nargs="*", help="formality, detox, yelp or faults (default: all)")
+    parser.add_argument("parts", nargs="*", help="formality, detox, yelp, ranking or faults (default: all)")
     parser.add_argument("--lines", type=int, default=500, help="the most rated lines; fewer go elsewhere")
     parser.add_argument(
-        "--yelp", type=Path, nargs="+", default=[], help="more outputs of its 1,000 test lines"
+        "--systems", nargs="+", default=SYSTEMS, help="to rank: these, or files of Yelp's 1,000 test outputs"
     )
     args = parser.parse_args()
     parts = {
         "formality": formality,
         "detox": detox,
-        "yelp": lambda most: yelp(most, args.yelp),
+        "yelp": yelp,
+        "ranking": lambda most: ranking(most, args.systems),
         "faults": faults,
     }
     results = {}

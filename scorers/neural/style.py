@@ -16,9 +16,9 @@ from restyle_text.batching import batches
 from scorers.neural.loading import CLASSIFIER, load, quiet, read
 from scorers.neural.surface import as_written, detokenised
 
-_SENTENCES = 8000  # that fine-tuning sees, in at most three passes
-_BATCH_TOKENS = 512
-_LEARNING_RATE = 5e-5
+_SENTENCES = 5000  # that fine-tuning sees, in at most three passes
+_BATCH_TOKENS = 320
+_LEARNING_RATE = 1e-4
 
 
 def style(lines: Sequence[str], wanted: Sequence[str], name: str) -> list[float]:
@@ -54,12 +54,14 @@ def fine_tune(styles: Sequence[str], sides: Sequence[Sequence[str]], encoder: st
         pretrained, _ = read(
             CLASSIFIER, encoder, id2label=dict(enumerate(styles)), ignore_mismatched_sizes=True
         )
-        model, lines = pretrained.model, [_shown(line, blind) for side in sides for line in side]
+        model, lines = pretrained.model, _lessons(sides, blind)
         say(f"Fine-tuning {encoder} on {len(lines):,} sentences to judge style. This is done once.")
         encoded = pretrained.encode(lines)
         labels = torch.tensor([label for label, side in enumerate(sides) for _ in side], device=model.device)
         steps = _schedule(list(map(len, encoded["input_ids"])), len(sides[0]))
-        model.train().get_input_embeddings().requires_grad_(False)
+        weights = list(model.train().base_model.parameters())
+        for weight in weights[: len(weights) // 2]:  # the lower half stays, which saves a third of the work
+            weight.requires_grad_(False)
         optimizer = torch.optim.AdamW(
             [p for p in model.parameters() if p.requires_grad], _LEARNING_RATE, fused=True
         )
@@ -79,6 +81,16 @@ def fine_tune(styles: Sequence[str], sides: Sequence[Sequence[str]], encoder: st
     with quiet():
         model.bfloat16().save_pretrained(folder)
     pretrained.tokenizer.save_pretrained(folder)
+
+
+def _lessons(sides: Sequence[Sequence[str]], blind: bool) -> list[str]:
+    """Every third line gets its capitals and its stop, or adding those alone would pass for a new style."""
+    first, second = ([_shown(line, blind) for line in side] for side in sides)
+    return [
+        as_written(line) if row % 3 == 0 and as_written(line) not in other else line
+        for side, other in ((first, set(second)), (second, set(first)))
+        for row, line in enumerate(side)
+    ]
 
 
 def _schedule(lengths: Sequence[int], second: int) -> list[list[int]]:
