@@ -85,7 +85,7 @@ def score(
 def evaluate(run: str | Path, *overrides: str, **judging: Any) -> dict[str, Any]:
     """Every score of a finished run, with intervals, under `decode.*` and `data.*` overrides.
 
-    `judging` is as for `score`.
+    `judging` is as for `score`, and `to` is the `judge`'s label for the run's target style.
     """
     from experiments.runs.evaluation import evaluate
     from experiments.style.judges import Judging
@@ -98,7 +98,6 @@ def report(
     folder: str | Path = "runs",
     source: str | Path | None = None,
     references: Sequence[str | Path] = (),
-    to: str | None = None,
     **judging: Any,
 ) -> Path:
     """Write `report.html`, `report.md` and `report.tex` in `folder`, and return the page's path.
@@ -109,5 +108,5 @@ def report(
     from experiments.report.write import write_report
     from experiments.style.judges import Judging
 
-    given = Given(Path(source) if source else None, list(map(Path, references)), to, Judging.of(**judging))
+    given = Given(Path(source) if source else None, list(map(Path, references)), Judging.of(**judging))
     return write_report([Path(system).expanduser() for system in systems], Path(folder), given)

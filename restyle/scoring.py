@@ -23,7 +23,6 @@ def score_arguments(parser: ArgumentParser) -> None:
     add("references", metavar="REFERENCE", type=Path, nargs="*", help="line-parallel with it")
     add("--source", metavar="FILE", type=Path, help="the inputs, which meaning and j need")
     add("--metrics", metavar="NAMES", help="`all`, or a list such as style,meaning,fluency,j")
-    add("--to", metavar="STYLE", help="the style that the judge should find (default: a run's target)")
     judge_arguments(parser)
     add("--judge-text", metavar=("FROM", "TO"), type=Path, nargs=2, help="or text in each style, for a judge")
     add("--json", action="store_true", help="print one JSON object")
@@ -38,6 +37,7 @@ def score_arguments(parser: ArgumentParser) -> None:
 def judge_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--judge", metavar="JUDGE", help="of style: a run, a Hugging Face classifier, or `formality`")
+    add("--to", metavar="STYLE", help="the style that the judge should find (default: a run's target)")
     add("--sentiment", action="store_true", help="a rewrite reverses the opinion, whatever the styles' names")
     for model in fields(Models):
         flag = f"--{model.name.replace('_', '-')}"
@@ -45,7 +45,8 @@ def judge_arguments(parser: ArgumentParser) -> None:
 
 
 def judge_options(args: Namespace) -> dict[str, Any]:
-    return {name: getattr(args, name) for name in ("judge", "sentiment", *(f.name for f in fields(Models)))}
+    names = ("judge", "to", "sentiment", *(model.name for model in fields(Models)))
+    return {name: getattr(args, name) for name in names}
 
 
 def score(args: Namespace) -> None:
@@ -93,7 +94,7 @@ def _judges(args: Namespace) -> "Judges":
 
     judging = Judging.of(**judge_options(args))
     if not args.judge_text:
-        return find_judges(judging, [args.to or ""])
+        return find_judges(judging)
     sides: Sequence[list[str]] = [
         [line for line in read_lines(path, args.encoding, "--encoding") if line.strip()]
         for path in args.judge_text

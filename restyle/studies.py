@@ -75,12 +75,11 @@ def report_arguments(parser: ArgumentParser) -> None:
     add("--out", metavar="DIR", type=Path, default="runs", help="where to write (default: runs)")
     add("--source", metavar="FILE", type=Path, help="the files' inputs, if they are not a run's test set")
     add("--reference", metavar="FILE", type=Path, action="append", default=[], help="for them; may repeat")
-    add("--to", metavar="STYLE", help="the style that the judge should find (default: a run's target)")
     judge_arguments(parser)
 
 
 def report(args: Namespace) -> None:
-    given = {"source": args.source, "references": args.reference, "to": args.to} | judge_options(args)
+    given = {"source": args.source, "references": args.reference} | judge_options(args)
     print(api.report(*args.systems, folder=args.out, **given))
 
 

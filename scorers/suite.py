@@ -37,6 +37,8 @@ class Task:
     def __post_init__(self) -> None:
         self.references = list(map(_composed, self.references))
         self.inputs, self.li_references = _composed(self.inputs), _composed(self.li_references)
+        if any(self.references) and not any(line.strip() for lines in self.references for line in lines):
+            raise UserError("The references are all blank.")
 
     @property
     def classifier(self) -> bool:

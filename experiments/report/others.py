@@ -1,9 +1,10 @@
 """Other systems' output files in a report, and one set of judges for all its rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
+from zipfile import is_zipfile
 
 from datamodules.corpus import tidy
 from experiments.report.runs import Comparison, Run, comparisons
@@ -30,13 +31,12 @@ class Given:
 
     source: Path | None = None
     references: Sequence[Path] = ()
-    to: str | None = None
     judging: Judging = field(default_factory=Judging)
 
 
 def compare_all(systems: Sequence[Path], given: Given) -> list[Comparison]:
     """Runs alone keep the scores that they recorded, unless a judge is asked for."""
-    files = list(dict.fromkeys(path for path in systems if path.is_file()))
+    files = list(dict.fromkeys(path for path in systems if path.is_file() and not is_zipfile(path)))
     found = comparisons([path for path in systems if path not in files])
     if not files and (given.source or given.references):
         raise UserError("--source and --reference are for files of outputs. A run has its own.")
@@ -92,8 +92,8 @@ def _task(first: Run, given: Given) -> tuple[Task, Sequence[str]]:
     """That of the first system, with the names of its scores."""
     test, settings = first.test, first.settings
     if not settings:
-        judges = find_judges(given.judging, [given.to or ""])
-        wanted = [given.to or judges.target] * len(test.inputs)
+        judges = find_judges(given.judging)
+        wanted = [given.judging.to or judges.target] * len(test.inputs)
         task = Task(test.references, test.inputs, judges.words, wanted, panel=judges.panel)
     elif settings["kind"] == "style":
         folder = RunFolder(first.path)
@@ -101,8 +101,6 @@ def _task(first: Run, given: Given) -> tuple[Task, Sequence[str]]:
         ends = accumulate(len(one.inputs) for one in held.test)
         sets = [one for one, end in zip(held.test, ends, strict=True) if end <= len(test.inputs)]
         task = style_task(sets, test, styles, held, run_judges(folder, given.judging))
-        if given.to and held.parallel:
-            task = replace(task, styles=[given.to] * len(test.inputs), judge=None)
     else:
         return Task(test.references), _OF_TRANSLATIONS if test.references else ()
     with_perplexity = "test/perplexity" in first.metrics

@@ -29,7 +29,7 @@ FORMALITY = "formality"
 _FORMALITY_DATA = StyleDataConfig(layout="sample", root=FORMALITY, source="informal", target="formal")
 _SENTIMENTS = ("positive", "negative", "pos", "neg", "1 star", "2 stars", "4 stars", "5 stars")
 _TEXT = "judge-text.json"
-_MOST, _FEWEST = 4000, 100  # sentences a style, to fine-tune on
+_MOST, _FEWEST = 2500, 100  # sentences a style, to fine-tune on
 
 Sides = Sequence[Sequence[str]]
 
@@ -41,11 +41,18 @@ class Judging:
     judge: str | None = None
     sentiment: bool = False  # beyond what the names of the styles show
     models: Models = field(default_factory=Models)
+    to: str | None = None  # the judge's name for the wanted style
 
     @classmethod
-    def of(cls, judge: str | Path | None = None, sentiment: bool = False, **models: str | None) -> "Judging":
+    def of(
+        cls,
+        judge: str | Path | None = None,
+        to: str | None = None,
+        sentiment: bool = False,
+        **models: str | None,
+    ) -> "Judging":
         named = {key: str(name) for key, name in models.items() if name}
-        return cls(str(judge) if judge else None, sentiment, Models(**named))
+        return cls(str(judge) if judge else None, sentiment, Models(**named), to)
 
 
 @dataclass
@@ -58,7 +65,7 @@ class Judges:
 def find_judges(judging: Judging, wanted: Sequence[str] = ()) -> Judges:
     """Nothing is downloaded or fine-tuned until a score needs it."""
     name, models = judging.judge, judging.models
-    panel = Panel(models, sentiment=judging.sentiment or _is_sentiment(wanted))
+    panel = Panel(models, sentiment=judging.sentiment or _is_sentiment([judging.to or "", *wanted]))
     if not name:
         return Judges(panel)
     folder = RunFolder(name, shipped=False)
@@ -83,6 +90,13 @@ def run_judges(folder: RunFolder, judging: Judging) -> Judges:
     styles = config.data.source, config.data.target
     panel = find_judges(judging, styles).panel
     panel.sentiment |= config.data.layout == "sentiment"
+    panel.generator = config.model.name
+    if (to := judging.to) and to.casefold() != styles[1].casefold():
+        if not judging.judge:
+            raise UserError(
+                f"{folder.path} is scored on writing {styles[1]}. --to is for the label of a --judge."
+            )
+        panel.labels = {styles[0]: to[4:] if to.startswith("not ") else f"not {to}", styles[1]: to}
     is_formality = {style.casefold() for style in styles} == {"informal", "formal"}
 
     @cache

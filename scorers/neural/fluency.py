@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from scorers.measurement import Measurement
 from scorers.neural.loading import Pretrained, load
 from scorers.neural.surface import as_written
 
@@ -29,15 +28,10 @@ def fluency(lines: Sequence[str], name: str) -> list[float]:
     return scores
 
 
-def perplexity(lines: Sequence[str], name: str) -> Measurement:
-    """Per token over all lines, each read from a fresh start."""
+def surprise(lines: Sequence[str], name: str) -> np.ndarray:
+    """Each line's cost in nats, and its number of tokens."""
     read = _read(load(_KIND, name, exact=True), lines)
-    return Measurement(
-        np.array([(-log_probs.sum(), len(tokens)) for tokens, log_probs in read]),
-        lambda sums: math.exp(sums[0] / sums[1]),
-        f"lm:{name}|mean:token|text:as-given",
-        scale=1,
-    )
+    return np.array([(-log_probs.sum(), len(tokens)) for tokens, log_probs in read])
 
 
 def _read(lm: Pretrained, lines: Sequence[str]) -> list[tuple[list[int], np.ndarray]]:

@@ -1,5 +1,6 @@
 """The pretrained judges of one comparison. Each loads at first use, and reads each distinct line once."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,12 +22,15 @@ class Panel:
     models: Models = field(default_factory=Models)
     classifier: Callable[[], str] | None = None  # the style judge's name or folder; it may first be trained
     sentiment: bool = False  # a rewrite must reverse the opinion, and keep the rest
+    labels: dict[str, str] = field(default_factory=dict)  # the classifier's for each style, where they differ
+    generator: str = ""  # the pretrained model that the outputs' writer started from
     absent: set[str] = field(default_factory=set)  # the scores that have proved out of reach
     _known: dict[tuple[str, ...], float] = field(default_factory=dict)
+    _surprise: dict[str, np.ndarray] = field(default_factory=dict)  # each line's nats and tokens
 
     def style(self, outputs: Lines, wanted: Lines) -> Measurement:
         assert self.classifier
-        name = self.classifier()
+        name, wanted = self.classifier(), [self.labels.get(style, style) for style in wanted]
         return self._judged("style", f"judge:{_short(name)}", (outputs, wanted), name)
 
     def meaning(self, outputs: Lines, inputs: Lines) -> Measurement:
@@ -38,7 +42,7 @@ class Panel:
 
     def fluency(self, outputs: Lines) -> Measurement:
         self._check_script(outputs, "fluency_model")
-        name = self.models.fluency_model
+        name = self._language_model()
         return self._judged("fluency", f"lm:{_short(name)}|text:as-written", (outputs,), name)
 
     def j(self, outputs: Lines, inputs: Lines, wanted: Lines) -> Measurement:
@@ -47,9 +51,26 @@ class Panel:
         return ratio(np.prod([part.statistics[:, 0] for part in parts], 0), 1, "mean(style*meaning*fluency)")
 
     def perplexity(self, outputs: Lines) -> Measurement:
-        from scorers.neural.fluency import perplexity
+        """Per token over all lines, each read from a fresh start."""
+        from scorers.neural.fluency import surprise
 
-        return perplexity(outputs, self.models.fluency_model)
+        name = self._language_model()
+        if new := [line for line in dict.fromkeys(outputs) if line not in self._surprise]:
+            self._surprise.update(zip(new, surprise(new, name), strict=True))
+        return Measurement(
+            np.array([self._surprise[line] for line in outputs]),
+            lambda sums: math.exp(sums[0] / sums[1]),
+            f"lm:{name}|mean:token|text:as-given",
+            scale=1,
+        )
+
+    def _language_model(self) -> str:
+        name = self.models.fluency_model
+        if self.generator and Path(name).name == Path(self.generator).name:
+            raise Unavailable(
+                f"{name} wrote these outputs, so it may not judge them. Name another with --fluency-model."
+            )
+        return name
 
     def _judged(self, score: str, signature: str, columns: Sequence[Lines], *settings: Any) -> Measurement:
         """The first column holds the outputs. A blank one scores 0."""

@@ -12,8 +12,9 @@ import transformers
 import restyle
 from restyle import UserError
 from restyle.cli import main
-from scorers.neural.fluency import perplexity
 from scorers.neural.meaning import swaps_people
+from scorers.neural.models import Models
+from scorers.neural.panel import Panel
 from scorers.neural.surface import as_written, detokenised
 from tests.toy import toy_pairs, write, write_toy_corpus
 
@@ -114,8 +115,9 @@ def test_perplexity_is_the_language_models_own_loss_per_token(tiny_gpt2):
         ids = torch.tensor([[tokenizer.bos_token_id, *tokenizer(line).input_ids]])
         nats = nats + model(ids, labels=ids).loss.item() * (ids.shape[1] - 1)
         tokens = tokens + ids.shape[1] - 1
-    assert perplexity(lines, str(tiny_gpt2)).value == pytest.approx(exp(nats / tokens), rel=1e-4)
-    assert perplexity(["", "~" * 200], str(tiny_gpt2)).statistics[:, 1].tolist() == [1, 201]
+    perplexity = Panel(Models(fluency_model=str(tiny_gpt2))).perplexity
+    assert perplexity(lines).value == pytest.approx(exp(nats / tokens), rel=1e-4)
+    assert perplexity(["", "~" * 200]).statistics[:, 1].tolist() == [1, 201]
 
 
 def test_words_out_of_place_cost_fluency(tiny_gpt2, tmp_path):
@@ -148,7 +150,7 @@ def test_j_is_the_mean_of_each_lines_product(tiny, models, tmp_path, capsys):
 
 
 def test_a_runs_judge_is_fine_tuned_once_and_judges_every_row(models, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("scorers.neural.style._LEARNING_RATE", 3e-3)
+    monkeypatch.setattr("scorers.neural.style._LEARNING_RATE", 2e-2)
     monkeypatch.chdir(tmp_path)
     shutil.unpack_archive(Path(__file__).parents[1] / "experiments/runs/format-1.tar.xz", filter="data")
     write_toy_corpus(Path("toy"))
@@ -162,6 +164,18 @@ def test_a_runs_judge_is_fine_tuned_once_and_judges_every_row(models, tmp_path, 
     assert style["Target"] > 80 > 20 > style["test.input.txt"] == style["SimpleCopy"]
 
 
+def test_a_run_is_judged_under_any_label_but_not_by_its_own_backbone(tiny, models, tmp_path, capsys):
+    shutil.unpack_archive(
+        Path(__file__).parents[1] / "experiments/runs/format-1.tar.xz", tmp_path, filter="data"
+    )
+    config = tmp_path / "style/config.yaml"
+    config.write_text(config.read_text().replace("name: ../tiny-bart", f"name: {models['fluency_model']}"))
+    scores = restyle.evaluate(config.parent, judge=tiny(LABEL_0=1, LABEL_1=3), to="LABEL_1", **models)
+    assert scores["test/style"] == pytest.approx(75, abs=1) and "test/meaning" in scores
+    assert not scores.keys() & {"test/fluency", "test/perplexity", "test/j"}
+    assert "wrote these outputs, so it may not judge them" in capsys.readouterr().err
+
+
 def test_a_model_out_of_reach_costs_only_its_own_scores(capsys):
     scores = restyle.score(["a b c d"], ["a b c d"], source=["a"], metrics="all")
     assert scores["bleu"] == 100 and not scores.keys() & {"style", "meaning", "fluency", "j", "perplexity"}
@@ -172,6 +186,11 @@ def test_a_model_out_of_reach_costs_only_its_own_scores(capsys):
         restyle.score(["a"], metrics="fluency")
     with pytest.raises(UserError, match="knows only English. Name another with --fluency-model"):
         restyle.score(["Это не английский."], metrics="fluency")
+
+
+def test_references_that_are_all_blank_are_refused():
+    with pytest.raises(UserError, match="all blank"):
+        restyle.score(["a b"], [" "])
 
 
 def test_a_file_of_columns_is_refused_by_name(tmp_path, capsys):

@@ -21,7 +21,7 @@ from lightning_modules.config import ModelConfig
 from restyle import UserError
 from restyle_io.lines import read_lines
 from restyle_io.memory import enough_memory
-from scorers.neural.fluency import perplexity
+from scorers.neural.fluency import surprise
 from tests.loopback import WandbMock, serve
 
 
@@ -86,7 +86,7 @@ def test_a_silent_hub_is_given_up_on_and_a_cached_model_still_loads(tiny_gpt2, t
             monkeypatch.setattr(constants, name, value)
         with pytest.raises(UserError, match="some/model.*Check the name and the connection"):
             start_generator(ModelConfig(name="some/model"), ["a", "b"], [], 0)
-        assert perplexity(["u c it"], "some/cached").value == perplexity(["u c it"], str(tiny_gpt2)).value
+        assert surprise(["u c it"], "some/cached")[0, 0] == surprise(["u c it"], str(tiny_gpt2))[0, 0]
         over.set()
     assert asked == ["/api/models/some/model", "/api/models/some/cached"]
 
