@@ -31,6 +31,7 @@ _MARGIN = regex.compile(
 )
 _UNREADABLE = re.compile(f"[{FILLER}{OPEN}{CLOSE}\ud800-\udfff]+")
 _EMPTY_PAIR = re.compile(rf"{OPEN}[^\w{FILLER}{OPEN}{CLOSE}]*+{CLOSE}")
+_WANTS_NOUN = re.compile(r"\b(?:an?|the|my|ur|your|our|their|some|of|with|from|at|and|or) +$", re.I)
 _ROW = re.compile(rf"{FILLER}(?:\s*+{FILLER})++")
 
 
@@ -93,19 +94,18 @@ class Prose:
 
 
 def read_line(
-    line: str, glossary: Glossary | None = None, knows: Knows | None = None, translating: bool = True
+    line: str, glossary: Glossary | None = None, knows: Knows | None = None, emoticons: bool = True
 ) -> list[str | Prose]:
     """Prose between strings that stay: tabs, indentation, list markers, and whatever has no words.
 
-    To a rewriter, emoticons are prose. A translator would move emoji, so those that end a text stay too.
+    Without `emoticons`, those are prose.
     """
     parts: list[str | Prose] = []
     for cell in _BREAK.split(line):
         margin = _MARGIN.match(cell).end()
         text = cell[margin:]
-        spans = [span for span in literal_spans(text, knows) if translating or span.kind != "emoticon"]
-        spans = _closing_emoji_apart(text, spans) if translating else spans
-        parts += [cell[:margin], *_laid_out(text, spans, glossary)]
+        spans = [span for span in literal_spans(text, knows) if emoticons or span.kind != "emoticon"]
+        parts += [cell[:margin], *_laid_out(text, _closing_emoji_apart(text, spans), glossary)]
     return parts
 
 
@@ -115,13 +115,15 @@ def read_verbatim(line: str, glossary: Glossary | None = None) -> list[str | Pro
 
 
 def _closing_emoji_apart(text: str, spans: list[Span]) -> list[Span]:
+    """Emoji that end a text, with any hashtags, follow its sentence, unless it lacks a noun: "get a 🍕"."""
     count, end = len(spans), len(text)
-    while (
-        count
-        and spans[count - 1].kind in ("emoji", "emoticon")
-        and not text[spans[count - 1].end : end].strip()
-    ):
-        count, end = count - 1, spans[count - 1].start
+    for index, span in reversed([*enumerate(spans)]):
+        is_emoji = span.kind in ("emoji", "emoticon")
+        if not (is_emoji or span.text[0] == "#") or text[span.end : end].strip():
+            break
+        count, end = index if is_emoji else count, span.start
+    if count == len(spans) or _WANTS_NOUN.search(text, max(0, spans[count].start - 12), spans[count].start):
+        return spans
     return [*spans[:count], *(span._replace(kind="layout") for span in spans[count:])]
 
 

@@ -87,19 +87,7 @@ class StandIns:
         for start, end, text in sorted([*marks, *literals], key=lambda edit: edit[:2]):
             parts += [output[done:start], text]
             done = max(done, end)
-        return self._closed("".join([*parts, output[done:]]))
-
-    def _closed(self, output: str) -> str:
-        """A closing mark that the model has added goes before the emoji with which the text ends."""
-        text = str(self.prose)
-        last = literal_spans(text)[-1:] if output[-1] != text[-1] and output[-1] in ".!?" else []
-        if not last or last[0].kind not in ("emoji", "emoticon") or last[0].end < len(text):
-            return output
-        tail = self.prose.carried[-1].text if self.prose.text[-1] == FILLER else last[0].text
-        head, found, mark = output.rpartition(tail)
-        if not found or mark.strip(".!?") or not head.strip():
-            return output
-        return f"{head.rstrip(', ')}{'' if ends_sentence(head) else mark} {tail}"
+        return "".join([*parts, output[done:]])
 
     def emptied(self, output: str) -> list[tuple[int, int]]:
         """Where in the prose the pairs stand whose words `output` has dropped."""
@@ -167,6 +155,9 @@ class StandIns:
             outer = _MARKS.sub("", marked[:place] if opens else marked[place:])
             other = ranks[partners[number]] if number in partners else len(old) * opens
             index = place_in(new, old, rank)[opens]
+            if not opens and rank:  # one word does not become two sentences: the second is the next word's
+                later = range(place_in(new, old, rank - 1)[1] + 1, index)
+                index = next((word for word in later if ends_sentence(output[: starts[word]])), index)
             if {rank, other} == {0, len(old)} and (opens or not outer):  # around the whole text
                 at = 0 if opens else len(output)
             elif opens:

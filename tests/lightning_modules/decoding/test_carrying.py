@@ -44,7 +44,8 @@ def test_a_real_model_that_was_never_taught_them_keeps_each_literal_once(toy_run
         ("u and Al &amp; Bo and i", "You and Al &amp; Bo and I."),
         ("u win😂 i lose", "You win😂 I lose."),
         ("⭐ u win! 🎉 #yes", "⭐ You win! 🎉 #yes"),
-        ("u win 😂😂", "You win. 😂😂"),
+        ("u win 😂😂 #yes", "You win. 😂😂 #yes"),
+        ("i want a 🍕", "I want a 🍕."),
         ("i don&#x27;t know", "I do not know."),
         ("its ﬂoo\xadded\u200b 𝐛𝐚𝐝𝐥𝐲", "It is flooded badly."),
         ("It is ﬂoo\xadded,  Ren&eacute;.", "It is ﬂoo\xadded,  Ren&eacute;."),
@@ -76,6 +77,11 @@ def test_marks_never_change_the_rewrite_and_stay_around_their_words():
         [output] = model.rewrite([f"{parts[0]} {opening}{parts[1]}{closing} {parts[2]}"])
         before, inside, after = (formalise(part)[0].lower() for part in parts)
         assert output.lower() == f"{before[:-1]} {opening}{inside[:-1]}{closing} {after}"
+
+
+def test_a_pair_closes_before_a_sentence_that_the_model_starts():
+    model = scripted(lambda _: ["My friend is a doctor. He says so."])
+    assert model.rewrite(["my friend is a *doc* says so"]) == ["My friend is a *doctor*. He says so."]
 
 
 def test_a_model_that_copies_gives_back_any_line():
