@@ -125,11 +125,12 @@ class Pieces:
         return ((piece, found[reading.text]) for piece, reading in readings.items())
 
     def _ranking(self, piece: Piece, reading: StandIns, found: Sequence[Candidate]) -> Ranking:
-        text = reading.text
-        only_dressed = found and (pads(text, found[0].text) or words_of(text) == words_of(found[0].text))
+        text, ranking = reading.text, list(islice(self._whole_outputs(piece, reading, found), self.nbest))
+        firsts = [best.text for best in (*found[:1], *ranking[:1])]  # before caution, and after it
+        only_dressed = any(pads(text, output) or words_of(text) == words_of(output) for output in firsts)
         if self.protect and piece.opens and piece.closes and only_dressed and self.vocabulary.is_label(text):
             return [Weighed(str(piece.prose), 1.0, False)]
-        return list(islice(self._whole_outputs(piece, reading, found), self.nbest))
+        return ranking
 
     def _whole_outputs(
         self, piece: Piece, reading: StandIns, found: Sequence[Candidate]
