@@ -25,6 +25,9 @@ _HEADING = regex.compile(
     r"|glossary|informal|formal|english|chinese|japanese|french|german|spanish|术语|原文|译文|中文|英文"
     r"|(?:en|zh|ja|ko|fr|de|es|it|pt|nl|ru|ar|tr|th)(?:[-_][a-z]{2,4})?)\b[ _]?)+"
 )
+_SECOND = regex.compile(
+    r"(?:target|tgt|to|new|after|output|becomes?|replacement|translation|preferred|译文)\b"
+)
 _HEADER_WITHIN = 5  # rows; leaves room for a title above it
 
 
@@ -41,14 +44,14 @@ class Glossary:
 
     @classmethod
     def read(cls, path: str | Path, source: str | None = None, target: str | None = None) -> Self:
-        """From a table, a PO file or TMX. `source` and `target` choose among a memory's languages."""
+        """From a table, a PO file or TMX. `source` and `target` are the model's languages or styles."""
         path = Path(path)
         if suffix(path) == ".tmx":
             terms = dict(_from_memory(path, source, target))
         elif suffix(path) == ".po":
             terms = {unit["msgid"]: unit["msgstr"] for _, unit in read_po(path).units}
         else:
-            terms = _from_table(path, read_rows(path))
+            terms = _from_table(path, read_rows(path), target)
         if not terms:
             raise UserError(f"{path} holds no terms.")
         return cls(terms)
@@ -79,18 +82,23 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", plain(text).replace("’", "'").replace("İ", "i").casefold())
 
 
-def _from_table(path: Path, rows: list[Row]) -> dict[str, str]:
-    """The first column holds the terms, and the second what they become. Any others are notes."""
+def _from_table(path: Path, rows: list[Row], target: str | None) -> dict[str, str]:
+    """The first column holds the terms, and the second what they become. Any others are notes.
+
+    A header may say that the two are the other way round.
+    """
     width = 1 + any(len(cells) > 1 for _, cells in rows)
     # Only a title can stand above the header, and a list of terms alone has no way to show one.
     first = next((index for index, (_, cells) in enumerate(rows) if len(cells) >= width), 0)
     if rows and all(_HEADING.fullmatch(fold(cell)) for cell in rows[first][1][:2]) and first < _HEADER_WITHIN:
-        rows = rows[first + 1 :]
+        heading, rows = fold(rows[first][1][0]), rows[first + 1 :]
+        if width > 1 and (_SECOND.match(heading) or heading == fold(target or "")):
+            rows = [(line, [*cells, ""][1::-1]) for line, cells in rows]
     seen: dict[str, tuple[int, str, str]] = {}
     for line, cells in rows:
         term, becomes = (cell.strip() for cell in (*cells, "")[:2])
         if not term:
-            raise UserError(f"{path}, line {line}: the first column, which holds the terms, is empty.")
+            raise UserError(f"{path}, line {line}: the column that holds the terms is empty.")
         earlier, _, other = seen.setdefault(_folded(term), (line, term, becomes))
         if other != becomes:
             raise UserError(

@@ -36,6 +36,7 @@ def test_the_longest_whole_term_wins_in_any_letter_case(line, result):
         ("a.csv", "\ufeffOur terms;;\r\n\r\nSource term;Target term;Notes\r\ncloud;nuage;the sky's\r\n"),
         ("a.tsv", "en\tfr\ncloud\tnuage\nCloud\tnuage\n"),
         ("a.po", 'msgid "cloud"\nmsgstr "nuage"\n\n#, fuzzy\nmsgid "en"\nmsgstr "x"\n'),
+        ("a.csv", "Translation,Term\nnuage,cloud\n,Acme\n"),
         ("a.tmx", TMX.format("")),
     ],
 )
@@ -51,11 +52,16 @@ def test_a_memory_is_read_in_the_models_direction(tmp_path):
         Glossary.read(path)
 
 
+def test_a_table_of_languages_is_read_in_the_models_direction(tmp_path):
+    (path := tmp_path / "a.csv").write_text("en,fr\ncloud,nuage\n")
+    assert applied(Glossary.read(path, "fr", "en"), "cloud nuage") == "cloud cloud"
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("a,b\nc,d\nA,e\n", "line 3: line 1 gives 'A'"),
-        ("a,b\n,c\n", "line 2: the first"),
+        ("a,b\n,c\n", "line 2: the column"),
         ("term\n", "no terms"),
     ],
 )
