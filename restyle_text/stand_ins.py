@@ -14,7 +14,6 @@ from restyle_text.characters import plain, shown
 from restyle_text.literals import Span, literal_spans
 from restyle_text.markup import FILLER
 from restyle_text.prose import CLOSE, OPEN, Prose
-from restyle_text.sentences import ends_sentence
 from restyle_text.words import SPACED, WHOLE_WORD, place_in
 
 Edit = tuple[int, int, str]  # a start, an end, and what takes that place
@@ -26,6 +25,7 @@ _AFTER_AN = {"quantity": ("83", "86", "87"), "literal": ("Austin", "Orlando", "A
 _MARKS = re.compile(f"[{OPEN}{CLOSE}]")
 _GLUED = regex.compile(rf"(?<={SPACED})(?={FILLER})|(?<={FILLER})(?={SPACED})", regex.V1)
 _QUOTES = re.compile('["“”]')
+_STOP = re.compile(r"[.;!?]\s")
 _LONGEST_TERM = 40  # characters; a longer one is not worth a model's copying it
 
 
@@ -157,7 +157,9 @@ class StandIns:
             index = place_in(new, old, rank)[opens]
             if not opens and rank:  # one word does not become two sentences: the second is the next word's
                 later = range(place_in(new, old, rank - 1)[1] + 1, index)
-                index = next((word for word in later if ends_sentence(output[: starts[word]])), index)
+                index = next(
+                    (word for word in later if _STOP.search(output, ends[word], starts[word])), index
+                )
             if {rank, other} == {0, len(old)} and (opens or not outer):  # around the whole text
                 at = 0 if opens else len(output)
             elif opens:

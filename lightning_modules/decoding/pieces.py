@@ -126,10 +126,11 @@ class Pieces:
 
     def _ranking(self, piece: Piece, reading: StandIns, found: Sequence[Candidate]) -> Ranking:
         text, ranking = reading.text, list(islice(self._whole_outputs(piece, reading, found), self.nbest))
-        firsts = [best.text for best in (*found[:1], *ranking[:1])]  # before caution, and after it
-        only_dressed = any(pads(text, output) or words_of(text) == words_of(output) for output in firsts)
-        if self.protect and piece.opens and piece.closes and only_dressed and self.vocabulary.is_label(text):
-            return [Weighed(str(piece.prose), 1.0, False)]
+        if self.protect and piece.opens and piece.closes and self.vocabulary.is_label(text):
+            # A word that the tokenizer lacks may be a misspelling, which the model can mend.
+            best = found[0].text if found else text
+            if self.vocabulary.has_words(text) or pads(text, best) or words_of(text) == words_of(best):
+                return [Weighed(str(piece.prose), 1.0, False)]
         return ranking
 
     def _whole_outputs(

@@ -58,6 +58,11 @@ class Vocabulary:
             and not leaning.against(text.lower(), self._style)
         )
 
+    def has_words(self, text: str) -> bool:
+        """Whether each word of `text` is one token."""
+        spaced = [f" {word}" for word in LETTERS.findall(text)]
+        return all(len(ids) == 2 for ids in self._model.subwords.encode(spaced))  # with the end token
+
     def usual_case(self, word: str) -> str:
         """A shouted word as it is usually written, which is the form that the tokenizer finds commonest."""
         lower = word.lower()

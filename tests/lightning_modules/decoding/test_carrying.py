@@ -126,6 +126,11 @@ def test_a_label_is_not_made_into_a_sentence():
     assert model.rewrite(["invoice", "order status", "busy"]) == ["invoice", "order status", "I am busy."]
 
 
+def test_only_a_misspelt_label_may_become_other_words():
+    model = scripted(lambda _: ["Amending."], words="is pending", tables={"seen": [5]})
+    assert model.rewrite(["pending", "ammending"]) == ["pending", "Amending."]
+
+
 def test_acronyms_and_names_keep_their_case_in_a_shout():
     model = scripted(lambda t: [t.replace("FBI", "Fbi")], words="the FBI calls Rome", calms=[False, True])
     assert model.rewrite(["THE FBI CALLS AT&T, ROME"]) == ["the FBI calls AT&T, Rome"]
