@@ -15,6 +15,7 @@ UNTUNED = {
     "coining": 3.0,
     "meddling": 2.0,
     "caution": 0.0,
+    "respell": False,
 }
 
 
@@ -152,6 +153,8 @@ class DecodeConfig:
     """With `protect`: what it pays for changing a text that already has the style. None: 2."""
     caution: float | None = None
     """An edit that is trusted less than this, from 0 to 1, is undone. None: the model's own, or 0."""
+    respell: bool | None = None
+    """Mend plain English misspellings that the model leaves in. None: the model's own, or no."""
     shortlist: int | None = 6000
     """Write only this many common tokens, and those of the input's words. None: the whole vocabulary."""
     precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"

@@ -18,4 +18,4 @@ train:
   shortlist: null
   validations: 20
   checkpoint_minutes: 15
-decode: {beam: 10, length_penalty: 2, prune: null, fidelity: 0, coverage: 0, shortlist: null, precision: fp32, protect: false}
+decode: {beam: 10, length_penalty: 2, prune: null, fidelity: 0, coverage: 0, shortlist: null, precision: fp32, protect: false, rejoin: null}

@@ -2,3 +2,4 @@
 kind: style
 recipe: best
 train: {rank: 16, lr: 2e-4, batch_tokens: 250}
+decode: {rejoin: 3}

@@ -82,7 +82,9 @@ def _fluency(corpus: Corpus, subwords: Subwords, vocabulary: int) -> Fluency:
 def building_on(parent: StyleModel, new: StyleModel, pairs: int) -> StyleModel:
     """`new`, with all that the tables of the model that it started from knew."""
     inherited = {
-        key: value for key, value in parent.tuned.items() if 0 < pairs < _RETUNED or key == "caution"
+        key: value
+        for key, value in parent.tuned.items()
+        if 0 < pairs < _RETUNED or key in ("caution", "respell")
     }
     return replace(
         new,

@@ -6,10 +6,11 @@ high where a word is dropped fluently. So each edit is also checked against what
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from lightning_modules.decoding.decoder import Candidate, Decoder
+from lightning_modules.decoding.trust.spelling import Speller
 from lightning_modules.decoding.trust.support import Support
 from restyle_text.words import WHOLE_WORD, WORD, Change, changes
 
@@ -19,6 +20,8 @@ _MARKS = 0.3  # the power of a punctuation mark's probability: its rivals are mo
 _LEFT_IN = 0.3  # what confidence is multiplied by, for a word left in that the pairs nearly always replace
 _UNDONE = 0.6  # likewise, for ordinary words that the generator would have changed
 _NEEDED = 0.9  # the probability that a change to a finished line's marks or ordinary words must have
+_LIKELY = 0.25  # the same for a new sentence end or capital, where "." and ";" share the odds
+_STOP_OR_CAPITAL = re.compile(r"[.;?]|\b[A-Z][a-z]")
 _FINISHED = re.compile(r"\W*[^\Wa-z].*\w[.?!]['\"’”)]?", re.DOTALL)
 _UNTIDY = re.compile(r"\bi\b|[.?!,]{2}|\s[.?!,]|[.?!] +[a-z]")
 _CLOSED = re.compile(r"(?:^|[.?!])\W*$")
@@ -35,6 +38,9 @@ class Caution:
 
     def __init__(self, decoder: Decoder, style: int) -> None:
         self._support, self._level = Support(decoder, style), decoder.weights["caution"] * style
+        self._speller = (
+            Speller(self._support.is_in_vocabulary) if style and decoder.weights["respell"] else None
+        )
 
     def weigh(self, text: str, candidate: Candidate) -> Weighed:
         output, support = candidate.text, self._support
@@ -48,11 +54,11 @@ class Caution:
             doubts = [(start, end, p) for start, end, p in doubts if not _touch(start, end, span)]
             gone, added = before[edit.start : edit.stop], after[edit.first : edit.last]
             trust, ordinary = (
-                probability ** support.power(before, after, edit),
+                support.trust(before, after, edit, probability),
                 all(map(support.is_ordinary, gone)),
             )
             if trust < self._level:
-                output = _undone(text, output, old, new, edit)
+                output = _undone(text, output, old, new, edit, support.plainly_mended)
                 confidence *= _UNDONE if ordinary else _LEFT_IN
             else:
                 confidence *= trust
@@ -60,9 +66,13 @@ class Caution:
         rest = [p * (1 if WORD.search(candidate.text, start, end) else _MARKS) for start, end, p in doubts]
         confidence *= math.exp(sum(rest))
         if self._level and not needed and _FINISHED.fullmatch(text) and not _UNTIDY.search(text):
-            surely_mended = _marks(text) != _marks(output) and math.exp(sum(p for *_, p in doubts)) > _NEEDED
-            output = output if surely_mended else text
-        confidence *= _LEFT_IN ** sum(map(support.is_nearly_always_replaced, WHOLE_WORD.findall(output)))
+            output = output if _is_surely_mended(text, output, math.exp(sum(p for *_, p in doubts))) else text
+        left_in = [word for word in WHOLE_WORD.findall(output) if word in before]
+        doubts_left = sum(map(support.is_nearly_always_replaced, left_in))
+        if self._speller:
+            output, misspelt = self._speller.mend(output)
+            doubts_left += misspelt
+        confidence *= _LEFT_IN**doubts_left
         return Weighed(output, confidence, confidence < DOUBTFUL)
 
 
@@ -84,18 +94,26 @@ def _spells_out(old: Sequence[str], new: Sequence[str]) -> bool:
     return bool(old and new) and all("'" in word or "’" in word for word in old) and len(new) <= 2 * len(old)
 
 
-def _marks(text: str) -> str:
-    return "".join(WHOLE_WORD.sub("", text).split())
+def _is_surely_mended(text: str, output: str, probability: float) -> bool:
+    """A name's capital or the end of a run-on matters. A comma more or less is mostly taste."""
+    marks = ["".join(WHOLE_WORD.sub("", side).split()) for side in (text, output)]
+    before, after = (len(_STOP_OR_CAPITAL.findall(side)) for side in (text, output))
+    return probability > (_LIKELY if after > before else _NEEDED if marks[0] != marks[1] else 1)
 
 
 def _undone(
-    text: str, output: str, old: Sequence[re.Match[str]], new: Sequence[re.Match[str]], edit: Change
+    text: str,
+    output: str,
+    old: Sequence[re.Match[str]],
+    new: Sequence[re.Match[str]],
+    edit: Change,
+    mend: Callable[[str], str],
 ) -> str:
     """`output`, with what `text` had between the same two words."""
     start, stop, first, last = edit
     begins, ends = new[first - 1].end() if first else 0, new[last].start() if new[last:] else len(output)
     was = text[old[start - 1].end() if start else 0 : old[stop].start() if old[stop:] else len(text)]
-    head, tail = output[:begins], output[ends:]
+    head, was, tail = output[:begins], mend(was), output[ends:]
     if new and not new[last:] and (not was or was[-1].isalnum()):
         tail = output[new[-1].end() :]  # the closing mark
     elif (

@@ -5,6 +5,7 @@ import pytest
 import restyle
 from datamodules.statistics.word_rates import learn_word_rates
 from datamodules.tokenised import commonest
+from lightning_modules.decoding.trust.spelling import Speller
 from tests.lightning_modules.decoding.scripts import scripted
 
 
@@ -44,6 +45,7 @@ PAIRS = [
     ("dunno, the red box sux", "I do not know; the red box is bad."),
     ("the van sux and i dunno why", "The van is poor, and I do not know why."),
     ("dunno if the old van is red", "I do not know if the old van is red."),
+    ("dunno why", "I do not know why."),
 ] * 3
 
 
@@ -53,6 +55,7 @@ def trained(written, unsure):
     subwords = scripted(words=words).model.subwords
     sources, targets = zip(*PAIRS, strict=True)
     tables = {"lexicons": [{}, learn_word_rates(sources, targets, subwords)]}
+    tables["edits"] = [{}, {}]
     tables["seen"] = commonest(subwords.encode(targets))
     return scripted(lambda _: [written], {"caution": 0.3}, words=words, unsure=unsure, tables=tables)
 
@@ -64,6 +67,7 @@ def trained(written, unsure):
         ("the six is red", "The max is red.", "x", "The six is red."),  # an ordinary word has none
         ("i dunno why", "I do why.", "do", "I dunno why."),  # what the pairs always write for it is missing
         ("the van is not red", "The van is red.", "red", "The van is not red."),
+        ("the van w/o the box", "The van with the box.", (), "The van w/o the box."),
         ("the van is red", "The van is not red.", "not", "The van is red."),
         ("Six. The van is red", "The van is red.", ("T", "The"), "Six. The van is red."),
     ],
@@ -98,3 +102,25 @@ def test_alternatives_are_whole_lines_that_pass_the_same_checks():
 def test_a_loaded_rewriter_pickles(toy_run):
     model, lines = restyle.load(toy_run), ["we gonna buy it tmr"]
     assert pickle.loads(pickle.dumps(model)).review(lines) == model.review(lines)
+
+
+def test_an_undone_edit_still_gets_the_replacements_that_are_certain():
+    model = trained("The max.", "x")
+    model.model.edits[1][" van"] = " box"
+    model.model.edits[1][" dunno"] = " do not know"
+    assert model.rewrite(["the six van dunno"]) == ["The six van do not know."]
+
+
+@pytest.mark.parametrize(
+    ("typed", "mended", "doubts"),
+    [
+        ("it occured yesturday", "it occurred yesterday", 0),
+        ("we keep thesame packege", "we keep the same package", 0),
+        ("a dear frend", "a dear frend", 1),  # too short to be sure of
+        ("Occured met the luthiers", "Occured met the luthiers", 0),
+        ("we apologise for the behaviour", "we apologise for the behaviour", 0),
+    ],
+)
+def test_only_plain_misspellings_are_mended(typed, mended, doubts):
+    known = {"occurred", "yesterday", "same", "package", "friend", "apologize", "behavior"}
+    assert Speller(known.__contains__).mend(typed) == (mended, doubts)
