@@ -8,6 +8,7 @@ from typing import Any
 import torch
 import transformers
 from torch import Tensor, nn
+from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
 from lightning_modules.backbones.lora import Factors, Frozen, adapted
@@ -51,6 +52,8 @@ def build(settings: Mapping[str, Any], weights: Mapping[str, Tensor] | None, dro
     for name, module in list(model.named_modules()):
         if type(module) is nn.Dropout:
             model.set_submodule(name, Dropout(module.p))
+        elif type(module) is NewGELUActivation:  # the same function, in one pass where it takes eight
+            model.set_submodule(name, nn.GELU("tanh"))
     return model
 
 
