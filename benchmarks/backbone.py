@@ -15,8 +15,8 @@ def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks.backbone", description=__doc__)
     parser.add_argument("--data", type=Path, default=SMS, help="a corpus of informal and formal text")
     parser.add_argument("--model", default="google/flan-t5-small", help="an encoder-decoder")
-    parser.add_argument("--pairs", type=int, default=640)
-    parser.add_argument("--lines", type=int, default=100)
+    parser.add_argument("--pairs", type=int, default=480)
+    parser.add_argument("--lines", type=int, default=64)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         cases = {"training": compare(args.model, "adapters", args.data, args.pairs, Path(scratch))}

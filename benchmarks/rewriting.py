@@ -20,6 +20,7 @@ import restyle
 from benchmarks.peers import CTranslate2, Generate
 from lightning_modules.backbones.packed_bart import PackedBart
 from lightning_modules.model_folder import StyleModel
+from restyle_io.devices import computes_in_bf16
 from restyle_io.lines import read_parallel
 from restyle_io.messages import say
 from scorers.bleu import sacre_bleu
@@ -50,10 +51,13 @@ def best_peer(
         splits = {(1, threads)} if singly else {(1, threads), (threads, 1)}
         peers = [CTranslate2(folder, *split, int(1200 / beam**0.5)) for split in splits]
     else:
-        peers = [Generate(folder, generator.device, dtype) for dtype in (torch.float32, torch.bfloat16)]
+        dtypes = [torch.float32, *[torch.bfloat16] * computes_in_bf16(generator.device)]
+        peers = [Generate(folder, generator.device, dtype) for dtype in dtypes]
     rewrites = [partial(peer.rewrite, beam=beam) for peer in peers]
     for rewrite in rewrites:
         rewrite(lines[:2])
+    if len(rewrites) == 1:
+        return rewrites[0]
     return max(rewrites, key=lambda rewrite: timed(rewrite, lines[: 2 if singly else _TRIED], singly)[0])
 
 

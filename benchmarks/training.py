@@ -4,6 +4,7 @@ Both make one pass over the same pairs, about 32 a step, on the same threads. On
 """
 
 import json
+import random
 import tempfile
 import time
 from argparse import ArgumentParser
@@ -30,11 +31,11 @@ from restyle_io.messages import say
 SMS, STYLES = Path("../shared/data/sms"), ("informal", "formal")
 PRESETS = {"adapters": "style", "every_weight": "em"}
 _BATCH = 32  # pairs
-_WARM = 2  # steps that are not timed
+_WARM = 1  # steps that are not timed
 
 
 class _Clock:
-    """The pace of the steps, once the first few have warmed the machine up."""
+    """The pace of the steps, once the first has warmed the machine up."""
 
     def __init__(self) -> None:
         self._times: list[float] = []
@@ -78,7 +79,7 @@ def ours(name: str, train: TrainConfig, data: Path, saved: Path) -> float:
 
 
 def peer(name: str, train: TrainConfig, data: Path, saved: Path) -> float:
-    """Grouped by length, with fused AdamW, and in bf16 where the hardware has it."""
+    """In the batches of `grouped`, with fused AdamW, and in bf16 where the hardware has it."""
     device, clock = choose_device("auto"), _Clock()
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name)
@@ -92,7 +93,7 @@ def peer(name: str, train: TrainConfig, data: Path, saved: Path) -> float:
         learning_rate=train.lr * (LR_FACTOR if train.rank else 1),
         warmup_steps=train.warmup,
         bf16=computes_in_bf16(device),
-        train_sampling_strategy="group_by_length",
+        train_sampling_strategy="sequential",
         optim="adamw_torch_fused",
         save_strategy="no",
         report_to="none",
@@ -139,12 +140,27 @@ def validation_loss(folder: Path, data: Path) -> float:
     return torch.nn.functional.cross_entropy(logits[:, len(prefix) - 1 :].mT, ids[:, len(prefix) :]).item()
 
 
+def grouped(name: str, sources: list[str], pairs: int) -> list[int]:
+    """Some rows of a corpus, as batches of one length, from short to long and then shuffled.
+
+    The Trainer's own grouping needs thousands of pairs, and on a few hundred it would pad a great deal.
+    """
+    lengths = list(map(len, transformers.AutoTokenizer.from_pretrained(name)(sources).input_ids))
+    order = sorted(range(len(sources)), key=lengths.__getitem__)
+    batches = [order[start : start + _BATCH] for start in range(0, len(order) - _BATCH + 1, _BATCH)]
+    count = min(len(batches), max(_WARM + 1, pairs // _BATCH))
+    spread = [batches[int((index + 0.5) * len(batches) / count)] for index in range(count)]
+    return [row for batch in random.Random(0).sample(spread, count) for row in batch]
+
+
 def compare(name: str, case: str, corpus: Path, pairs: int, scratch: Path) -> dict[str, float]:
     """restyle's model is left in `scratch / "restyle"`."""
     data, train = scratch / "data", load_config(PRESETS[case], []).train
-    for split, count in (("train", pairs), ("valid", 32), ("test", 1)):
+    chosen = grouped(name, read_lines(corpus / f"train.{STYLES[0]}"), pairs)
+    for split, rows in (("train", chosen), ("valid", range(_BATCH)), ("test", [0])):
         for style in STYLES:
-            write_lines(data / f"{split}.{style}", read_lines(corpus / f"{split}.{style}")[:count])
+            lines = read_lines(corpus / f"{split}.{style}")
+            write_lines(data / f"{split}.{style}", [lines[row] for row in rows])
     figures = {}
     for system, run in {"restyle": ours, "trainer": peer}.items():
         torch.manual_seed(0)
@@ -159,7 +175,7 @@ def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks.training", description=__doc__)
     parser.add_argument("--data", type=Path, default=SMS, help="a corpus of informal and formal text")
     parser.add_argument("--model", default="facebook/bart-base")
-    parser.add_argument("--pairs", type=int, default=224)
+    parser.add_argument("--pairs", type=int, default=160)
     parser.add_argument("--cases", nargs="+", choices=PRESETS, default=list(PRESETS))
     args = parser.parse_args()
     cases = {}
