@@ -14,6 +14,7 @@ UNTUNED = {
     "oddness": 0.4,
     "coining": 3.0,
     "meddling": 2.0,
+    "negation": 0.0,
     "caution": 0.0,
     "respell": False,
 }
@@ -151,6 +152,8 @@ class DecodeConfig:
     """With `protect` or `strength`: what it pays for each word that it makes up. None: 3."""
     meddling: float | None = None
     """With `protect`: what it pays for changing a text that already has the style. None: 2."""
+    negation: float | None = None
+    """What it pays for each English negation that it loses. None: the model's own, or 0."""
     caution: float | None = None
     """An edit that is trusted less than this, from 0 to 1, is undone. None: the model's own, or 0."""
     respell: bool | None = None

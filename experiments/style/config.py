@@ -29,10 +29,8 @@ _RANGES: dict[tuple[float, float], str] = {
     (ABOVE_ZERO, 1): "loss.forward_weight train.reverse_share",
     (0, 0.99): "loss.label_smoothing train.unlabeled_start train.warmup train.dropout decode.caution",
     (2, 500): "data.max_tokens",
-    (
-        0,
-        10,
-    ): "decode.fidelity decode.coverage decode.change_cost decode.oddness decode.coining decode.meddling",
+    (0, 10): """decode.fidelity decode.coverage decode.change_cost decode.oddness decode.coining
+        decode.meddling decode.negation""",
     (1, 200): "decode.beam decode.rejoin",
     (256, math.inf): "decode.shortlist",
     (-10, 10): "decode.length_penalty decode.strength",

@@ -16,6 +16,7 @@ from lightning_modules.decoding.beam import Written, ranked, search
 from lightning_modules.decoding.features import FEATURES, Finished, in_force
 from lightning_modules.decoding.kv_cache import Tokens
 from lightning_modules.decoding.shortlist import Shortlist
+from lightning_modules.decoding.trust.support import Support
 from lightning_modules.hardware import batches_for, decoding_precision, side_by_side
 from lightning_modules.model_folder import StyleModel
 from restyle_io.devices import choose_device
@@ -68,6 +69,7 @@ class Decoder:
         common = model.common_tokens(config.shortlist)
         further = model.common_tokens(_SPELT_OUT)[len(common) :]
         self._shortlist = Shortlist(generator, model.subwords, common, precision == "int8", further)
+        self.supports = [Support(model, style) for style in (0, 1)]
         self._markers = cache(self._find_markers)
 
     @classmethod
@@ -152,7 +154,9 @@ class Decoder:
         )
 
     def _cost(self, text: str, style: int, written: Tokens) -> float:
-        one = Finished(self.model, style, text, self.model.subwords.decode(written), written)
+        one = Finished(
+            self.model, self.supports[style], style, text, self.model.subwords.decode(written), written
+        )
         return sum(
             weight * FEATURES[name](one)
             for name, weight in in_force(self.weights, self.config.protect).items()

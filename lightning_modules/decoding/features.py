@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from lightning_modules.decoding.guard import letters_astray, words_changed
 from lightning_modules.decoding.kv_cache import Tokens
+from lightning_modules.decoding.trust.support import Support
 from lightning_modules.model_folder import StyleModel
-from restyle_text.words import LETTERS
+from restyle_text.words import LETTERS, WHOLE_WORD
 
 _DOUBT = 4.0  # nats for each nat of -log P(style | output), at `decode.strength` 1
 _HAS_STYLE = 1.0  # log-odds
@@ -14,6 +15,7 @@ _HAS_STYLE = 1.0  # log-odds
 
 class Finished(NamedTuple):
     model: StyleModel
+    support: Support
     style: int
     text: str
     output: str
@@ -49,6 +51,11 @@ def meddling(one: Finished) -> float:
     return one.output != one.text and one.model.leaning.of_text(one.text, one.style) > _HAS_STYLE
 
 
+def negations_lost(one: Finished) -> float:
+    had, has = (one.support.negations(WHOLE_WORD.findall(side)) for side in (one.text, one.output))
+    return max(0, had - has)
+
+
 FEATURES: dict[str, Callable[[Finished], float]] = {
     "coverage": lambda one: letters_astray(one.text, one.output),
     "change_cost": lambda one: words_changed(one.text, one.output),
@@ -56,6 +63,7 @@ FEATURES: dict[str, Callable[[Finished], float]] = {
     "oddness": oddness,
     "coining": coined_words,
     "meddling": meddling,
+    "negation": negations_lost,
 }
 
 

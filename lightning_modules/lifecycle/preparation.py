@@ -27,6 +27,7 @@ _COUNTED = {True: 15_000, False: 70_000}
 _WITHOUT_PAIRS = {"strength": 1.75, "length_penalty": 0.0, "change_cost": 2.5}
 _MOST_FOR_FLUENCY = 150_000  # sentences a style
 _RETUNED = 1000  # pairs; fewer leave the way in which an earlier model decodes as it is
+_NEVER_TUNED = ("negation", "caution", "respell")
 _EVERYDAY = 1500  # tokens of an earlier model that stay ahead of the new text's own
 
 
@@ -82,9 +83,7 @@ def _fluency(corpus: Corpus, subwords: Subwords, vocabulary: int) -> Fluency:
 def building_on(parent: StyleModel, new: StyleModel, pairs: int) -> StyleModel:
     """`new`, with all that the tables of the model that it started from knew."""
     inherited = {
-        key: value
-        for key, value in parent.tuned.items()
-        if 0 < pairs < _RETUNED or key in ("caution", "respell")
+        key: value for key, value in parent.tuned.items() if 0 < pairs < _RETUNED or key in _NEVER_TUNED
     }
     return replace(
         new,

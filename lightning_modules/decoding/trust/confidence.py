@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from lightning_modules.decoding.decoder import Candidate, Decoder
 from lightning_modules.decoding.trust.spelling import Speller
-from lightning_modules.decoding.trust.support import Support
 from restyle_text.words import WHOLE_WORD, WORD, Change, changes
 
 DOUBTFUL = 0.4  # a rewrite with less confidence should be read before it is sent
@@ -34,10 +33,11 @@ class Weighed(NamedTuple):
 
 
 class Caution:
-    """Weighs a model's rewrites into one style. Only those into its target style have edits undone."""
+    """Weighs a model's rewrites into one style. Only those into its target style are held to it strictly."""
 
     def __init__(self, decoder: Decoder, style: int) -> None:
-        self._support, self._level = Support(decoder, style), decoder.weights["caution"] * style
+        self._support, self._level = decoder.supports[style], decoder.weights["caution"] * style
+        self._style = style
         self._speller = (
             Speller(self._support.is_in_vocabulary) if style and decoder.weights["respell"] else None
         )
@@ -68,7 +68,7 @@ class Caution:
         if self._level and not needed and _FINISHED.fullmatch(text) and not _UNTIDY.search(text):
             output = output if _is_surely_mended(text, output, math.exp(sum(p for *_, p in doubts))) else text
         left_in = [word for word in WHOLE_WORD.findall(output) if word in before]
-        doubts_left = sum(map(support.is_nearly_always_replaced, left_in))
+        doubts_left = self._style * sum(map(support.is_nearly_always_replaced, left_in))
         if self._speller:
             output, misspelt = self._speller.mend(output)
             doubts_left += misspelt

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from lightning_modules.decoding.decoder import Decoder
+from lightning_modules.model_folder import StyleModel
 from restyle_text.words import Change, words_of
 
 # An edit is trusted by its probability to one of these powers.
@@ -20,7 +20,7 @@ _NEGATION = re.compile(
 )
 _REPEATS = re.compile(r"(.)\1+")
 _REPEATED_MARK = re.compile(r"([?!])[?!]+")
-_SPACED_WORD = re.compile(r" \w+(?:'\w+)?")
+_SPACED_WORD = re.compile(r" \w+(?:'\w+)?(?=[\s.,;:!?]|$)")
 
 Words = Sequence[str]
 
@@ -34,9 +34,9 @@ class Usual(NamedTuple):
 
 
 class Support:
-    def __init__(self, decoder: Decoder, style: int) -> None:
-        self._decoder, self._rates = decoder, decoder.model.lexicons[style]
-        self._edits = decoder.model.edits[style]
+    def __init__(self, model: StyleModel, style: int) -> None:
+        self._model, self._rates, self._edits = model, model.lexicons[style], model.edits[style]
+        self._tokens = lru_cache(10_000)(lambda word: model.subwords.encode([f" {word}"])[0][:-1])
         self._usual = lru_cache(10_000)(self._find_usual)
 
     def trust(self, before: Words, after: Words, edit: Change, probability: float) -> float:
@@ -53,7 +53,8 @@ class Support:
         had, has, gone, added = (words_of(" ".join(side)) for side in (before, after, old, new))
         added -= had | self._function_words
         marked = set(filter(self._is_marked, gone))
-        if any(self._usual(word).always - has for word in marked):
+        wanted = set().union(*(self._usual(word).always for word in marked))
+        if not all(any(word.startswith(start) for word in has) for start in wanted):
             return SUSPECT
         lost = gone - has - marked - self._function_words
         misspelt = {word for word in lost if self._is_respelt(word, new)}
@@ -93,14 +94,14 @@ class Support:
 
     def _turns_negation(self, before: Words, after: Words, old: Words, new: Words) -> bool:
         """Whether the edit takes a negation from the text, or gives it one that no word calls for."""
-        had, has, gone, added = map(self._negations, (before, after, old, new))
+        had, has, gone, added = map(self.negations, (before, after, old, new))
         if has > had:
             return added > gone and not _NEGATION.search(
                 " ".join(self._written_for(words_of(" ".join(before))))
             )
         return has < had and gone > added and not (has and new)  # "not no" may become "not any"
 
-    def _negations(self, words: Words) -> int:
+    def negations(self, words: Words) -> int:
         """Those that are spelt out, and words such as "dunno" that the pairs nearly always write as one."""
         hidden = (self._usual(word).always for word in map(str.lower, words) if word in self._rates)
         return len(_NEGATION.findall(" ".join(words))) + sum(
@@ -115,11 +116,11 @@ class Support:
         )
 
     def _pieces(self, word: str) -> int:
-        return len(self._decoder.encode(f" {word}")) - 1
+        return len(self._tokens(word))
 
     def _find_usual(self, word: str) -> Usual:
-        rates, subwords = dict(self._rates[word]), self._decoder.model.subwords
-        kept = rates.get(self._decoder.encode(f" {word}")[0], 1.0)
+        rates, subwords = dict(self._rates[word]), self._model.subwords
+        kept = rates.get(next(iter(self._tokens(word)), -1), 1.0)
         spelt = [
             (text, rate)
             for token, rate in rates.items()
@@ -137,5 +138,5 @@ class Support:
         return self._commonest(_EVERYDAY_TOKENS)
 
     def _commonest(self, count: int) -> set[str]:
-        model = self._decoder.model
+        model = self._model
         return {model.subwords.decode([token]).lower() for token in model.seen[:count]}
