@@ -24,8 +24,14 @@ class Instructions(NamedTuple):
 _KNOWN = (
     Instructions("avx512vnni", 16, 8, "llvm.x86.avx512.vpdpbusd.512"),
     Instructions("avxvnni", 8, 4, "llvm.x86.avx512.vpdpbusd.256"),
+    Instructions("avx512bw", 16, 6, None),
     Instructions("avx2", 8, 3, None),
 )
+# Without `dot`, by the lanes: what multiplies and adds pairs of bytes, and then pairs of 16-bit integers.
+_PAIRWISE = {
+    8: ("llvm.x86.avx2.pmadd.ub.sw", "llvm.x86.avx2.pmadd.wd"),
+    16: ("llvm.x86.avx512.pmaddubs.w.512", "llvm.x86.avx512.pmaddw.d.512"),
+}
 _FEATURES = (config.CPU_FEATURES or get_host_cpu_features()).split(",")  # type: ignore[attr-defined]
 CPU = next((known for known in _KNOWN if f"+{known.feature}" in _FEATURES), _KNOWN[-1])
 ROWS, COLUMNS, DEPTH = CPU.rows, 2 * CPU.lanes, 8  # a tile's size, and the inputs that it takes a step
@@ -92,14 +98,15 @@ class _Tile(ir.IRBuilder):
             for pair in zip(inputs, weights, strict=True):
                 sums = self.invoke_named(CPU.dot, _SUMS, sums, *pair)
             return sums
-        # Multipliers are AVX2's bottleneck, so four products are summed in 16 bits before they are widened.
-        octets, shorts = ir.VectorType(ir.IntType(8), 32), ir.VectorType(ir.IntType(16), 16)
+        # Multipliers are the bottleneck, so four products are summed in 16 bits before they are widened.
+        octets, shorts = (ir.VectorType(ir.IntType(bits), 32 * CPU.lanes // bits) for bits in (8, 16))
+        of_octets, of_shorts = _PAIRWISE[CPU.lanes]
         first, second = (
-            self.invoke_named("llvm.x86.avx2.pmadd.ub.sw", shorts, *(self.bitcast(v, octets) for v in pair))
+            self.invoke_named(of_octets, shorts, *(self.bitcast(v, octets) for v in pair))
             for pair in zip(inputs, weights, strict=True)
         )
-        wide = self.invoke_named("llvm.x86.avx2.pmadd.wd", _SUMS, self.add(first, second), shorts([1] * 16))
-        return self.add(sums, wide)
+        ones = shorts([1] * shorts.count)
+        return self.add(sums, self.invoke_named(of_shorts, _SUMS, self.add(first, second), ones))
 
     def at(self, pointer: Any, *offsets: tuple[Any, Any]) -> Any:
         """`pointer`, moved on by each index times its stride."""
