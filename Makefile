@@ -68,10 +68,13 @@ test: $(READY) ## Run every test, offline and on tiny models
 smoke: $(READY) ## Train every preset on tiny data with a tiny model, offline
 	$(BIN)/pytest -m smoke
 
-bench: $(READY) ## Time training and rewriting beside Seq2SeqTrainer and CTranslate2
+bench: $(READY) ## Time training, rewriting and serving beside their peers, and every command
 	$(BIN)/python -m benchmarks.training
 	$(BIN)/python -m benchmarks.rewriting
 	$(BIN)/python -m benchmarks.serving
+	$(BIN)/python -m benchmarks.backbone
+	$(BIN)/python -m benchmarks.preparation
+	$(BIN)/python -m benchmarks.commands
 
 lint: $(READY) ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
