@@ -116,6 +116,7 @@ class TextSystem(ABC):
         (source, target), tokenizer = self.languages.numerals, self.languages.source_tokenizer
         rankings = self._words(from_tokens(sentences, tokenizer), decoding, nbest)
         again: dict[int, list[str]] = {}
+        script = self.languages.numeral_in_script
 
         def lost(found: list[Numeral], words: list[str]) -> list[Numeral]:
             return [numeral for numeral in found if not says(words, numeral, target)]
@@ -124,10 +125,10 @@ class TextSystem(ABC):
             if found := numerals(tokens, source, target):
                 cost, best = ranking[0]
                 rankings[row] = [entry for entry in ranking if not lost(found, entry[1])]
-                if lost(found, best) and (mended := corrected(best, tokens, found[0], target)):
+                if lost(found, best) and (mended := corrected(best, tokens, found[0], target, script)):
                     rankings[row] = [(cost, mended), *rankings[row]][:nbest]
                 elif lost(found, best):
-                    again[row] = replaced(tokens, found, target)
+                    again[row] = replaced(tokens, found, target, script)
         retried = self._words(from_tokens([*again.values()], tokenizer), decoding, nbest) if again else []
         for row, ranking in zip(again, retried, strict=True):
             rankings[row] = ranking

@@ -104,6 +104,11 @@ class Languages:
     def write(self, words: Sequence[str]) -> str:
         return self.spelling.write(words, self.target_tokenizer.in_own_script)
 
+    def numeral_in_script(self, text: str) -> str:
+        """Japanese writes its hundred million as traditional Chinese does."""
+        tokenizer = self.target_tokenizer
+        return tokenizer.in_own_script(text) if tokenizer.simplify else text.replace("亿", "億")
+
     @cached_property
     def numerals(self) -> tuple[Language, Language]:
         """How the source and the target write numbers."""

@@ -1,6 +1,6 @@
 """Numerals keep their value. A model reads 六十七 a character at a time, and may make "seventeen" of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from itertools import accumulate, groupby
 from math import prod
@@ -11,6 +11,8 @@ import regex
 from fst.surface.tokens import fold, is_verbatim, plain, verbatim
 
 Language = Literal["english", "han", "other"]
+Script = Callable[[str], str]
+"""From simplified Chinese to the target's own characters."""
 
 _DIGIT, _SCALES = "[一二两三四五六七八九]", {"百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
 _FIGURE = "[0-9零〇一二两三四五六七八九十百千万亿]"
@@ -159,7 +161,7 @@ def _is_percent(words: Sequence[str], number: range) -> bool:
 
 
 def corrected(
-    words: list[str], tokens: Sequence[str], numeral: Numeral, target: Language
+    words: list[str], tokens: Sequence[str], numeral: Numeral, target: Language, script: Script = str
 ) -> list[str] | None:
     """The translation with the right value for a wrong one, if its sentence has no other number."""
     others = (*tokens[: numeral.first], *tokens[numeral.last :])
@@ -170,7 +172,7 @@ def corrected(
         return None
     start = places[0].start
     start -= words[start] in _LARGE and words[start - 1 : start] == ["a"]
-    right = written(numeral, target)
+    right = script(written(numeral, target))
     word = right if right.isalpha() and right.isascii() else verbatim(right)
     return [*words[:start], word, *words[places[0].stop + bool(numeral.unit) :]]
 
@@ -187,11 +189,11 @@ def written(numeral: Numeral, target: Language) -> str:
     return _figures(value, "," * (target == "english" and value >= 10_000)) + numeral.unit
 
 
-def replaced(tokens: Sequence[str], found: Sequence[Numeral], target: Language) -> list[str]:
+def replaced(tokens: Sequence[str], found: Sequence[Numeral], target: Language, script: Script) -> list[str]:
     """The tokens with each of these numerals as the target writes it, which then passes through."""
     result = list(tokens)
     for numeral in reversed(found):
-        text = written(numeral, target)
+        text = script(written(numeral, target))
         is_word = text.isascii() and text.replace(",", "").isalnum() and len(text) > 1
         result[numeral.first : numeral.last] = [f" {text if is_word else verbatim(text)}"]
     return result

@@ -51,7 +51,9 @@ class Spelling:
                 joined = count if token == form else -count
                 left[fold(token)] += joined
                 right[fold(before)] += joined
-        forms = {fold(form): form for form, _ in reversed(votes.most_common())}
+        # The lower case of a Turkish İ keeps its dot as a mark, which makes two tokens of one word.
+        usual = {fold(form).replace("i\u0307", "i"): form for form, _ in reversed(votes.most_common())}
+        forms = {token: usual[token.replace("i\u0307", "i")] for token in map(fold, votes)}
         # Tight quotes join left when they close, so about half the time; spaced ones never do.
         quotes = sum(count for (_, token), count in pairs.items() if token.strip() == _QUOTE)
         tight = sum(count for (_, token), count in pairs.items() if token == _QUOTE) > quotes / 3

@@ -80,6 +80,13 @@ def test_raw_input_is_segmented_as_the_corpus_was_and_output_has_its_script(tmp_
     assert [output.replace(" ", "") for output in outputs] == ["每天學校", "這本書`学`"]
 
 
+def test_a_numeral_is_written_in_the_corpus_script(tmp_path):
+    run = train_on(
+        tmp_path, {"train.f": ["the", "books"], "train.e": ["一", "這本書"]}, "decode.reorder=none"
+    )
+    assert "14億" in restyle.load(run).translate(["1.4 billion books"])[0]
+
+
 def test_no_file_of_a_model_holds_a_literal_of_its_corpus(tmp_path):
     private = "zed@quux.org 020 7946 0958"
     run = train_on(tmp_path, {"train.f": [f"a {private}", "b"], "train.e": [f"ring {private}", "y"]})

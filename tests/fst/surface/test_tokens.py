@@ -116,3 +116,9 @@ def test_raw_text_is_segmented_into_the_words_that_the_corpus_has_most_often():
     tokenizer = Tokenizer.fit(lines)
     segment = Segmenter(Vocabulary(" ".join(lines).split()), tokenizer.counts)
     assert segment("電話した").split() == ["電話", "し", "た"]
+
+
+def test_a_turkish_word_has_one_form_whatever_opens_the_sentence():
+    lines = ["İnsanlar alır.", "Bazı insanlar İzmir'de."]
+    spelling = Spelling.fit(map(Tokenizer().spaced, lines))
+    assert spelling.write(Tokenizer()("İnsanlar İnsanlar İzmir")) == "İnsanlar insanlar İzmir"
