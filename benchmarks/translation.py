@@ -18,10 +18,9 @@ from string import ascii_lowercase
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from fst.surface.languages import Languages
-
 import restyle
 from fst.align import align_words
+from fst.surface.languages import Languages
 from restyle_io.lines import read_lines, read_parallel, write_lines
 from restyle_io.messages import say
 from restyle_text.arrays import THREADS
