@@ -153,4 +153,7 @@ def _given_links(
                 for text, masked in zip(texts, map(masked_secrets, texts), strict=True)
             ]
         )
-    return [parse_pharaoh(lines[i][0], *pair, lines[i][1]) for i, *pair in zip(kept, *sizes, strict=True)]
+    return [
+        parse_pharaoh(lines[index][0], source, target, lines[index][1])
+        for index, source, target in zip(kept, *sizes, strict=True)
+    ]
