@@ -5,6 +5,7 @@ import re
 import shlex
 from itertools import takewhile
 from pathlib import Path
+from string import Template
 
 import pytest
 
@@ -16,6 +17,7 @@ from tests.toy import toy_pairs, write
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+VARIABLE = re.compile(r'^(\w+)="([^"]*)"$', re.MULTILINE)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -46,13 +48,15 @@ def test_the_configuration_page_is_current():
 @each_page
 def test_commands_name_real_targets_options_and_settings(page):
     makefiles = "".join(path.read_text() for path in (ROOT / "Makefile", ROOT / "translation.mk"))
-    for line in "".join(blocks(page, "sh")).splitlines():
+    script = "".join(blocks(page, "sh")).replace("\\\n", " ")
+    variables = {name: " ".join(value.split()) for name, value in VARIABLE.findall(script)}
+    for line in Template(VARIABLE.sub("", script)).safe_substitute(variables).splitlines():
         words = [word.removeprefix(".venv/bin/") for word in shlex.split(line, comments=True)]
         if words[:1] == ["make"]:
             assert f"\n{words[1]}:" in makefiles
         elif "restyle" in words:
             after = words[words.index("restyle") + 1 :]
-            command = list(takewhile(lambda word: word not in ("<", ">", "|"), after))
+            command = list(takewhile(lambda word: word not in ("<", ">", "|", "&&"), after))
             _, args = cli._parse(command)
             if command[0] in ("train", "sweep"):
                 assert load_config(args.experiment, args.overrides)
@@ -60,7 +64,8 @@ def test_commands_name_real_targets_options_and_settings(page):
 
 @each_page
 def test_links_lead_to_files_and_their_headings(page):
-    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+    without_code = re.sub(r"`[^`\n]+`", "", page.read_text(encoding="utf-8"))
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", without_code):
         target = page.parent / name if name else page
         assert target.exists()
         if anchor:
