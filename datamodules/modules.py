@@ -71,7 +71,7 @@ class TextDataModule(LightningDataModule):
             for held in sets
             for source, *references in zip(held.inputs, *held.references, strict=True)
         ]
-        return DataLoader(examples, self.batch_size, shuffle, collate_fn=list)
+        return DataLoader(examples, batch_size=self.batch_size, shuffle=shuffle, collate_fn=list)
 
 
 class StyleDataModule(TextDataModule):

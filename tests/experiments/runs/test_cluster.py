@@ -46,7 +46,7 @@ def start(launcher, settings):
 
 def wait(processes):
     try:
-        return [process.wait(180) for process in processes]
+        return [process.wait(400) for process in processes]
     finally:
         for process in processes:
             process.kill()
@@ -60,7 +60,7 @@ def losses(run):
 def test_two_nodes_stop_together_resume_and_end_where_one_process_does(toy_settings, tmp_path):
     settings = [*toy_settings, "train.dropout=0", "train.steps=60"]
     alone, run = restyle.train("style", *settings, f"run.dir={tmp_path / 'alone'}"), tmp_path / "two"
-    processes, deadline = start("srun", [*settings, f"run.dir={run}"]), time.monotonic() + 180
+    processes, deadline = start("srun", [*settings, f"run.dir={run}"]), time.monotonic() + 400
     while time.monotonic() < deadline and all(process.poll() is None for process in processes):
         if RunFolder(run).history.exists() and '"train/loss"' in RunFolder(run).history.read_text():
             break

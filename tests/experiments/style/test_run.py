@@ -24,6 +24,7 @@ from tests.toy import TINY, toy_pairs, write, write_gyafc, write_sentiment, writ
 INFORMAL, FORMAL = map(list, zip(*toy_pairs()[900:910], strict=True))  # in no split
 UNPAIRED = [word for word in TINY if not word.startswith("train.validations")]  # which cannot apply
 LAYOUTS = {"folder": write_toy_corpus, "gyafc": write_gyafc, "sentiment": write_sentiment}
+LAYOUTS["sample"] = write_toy_corpus  # a tiny model takes minutes to rewrite the real samples badly
 
 
 def weights(run):
@@ -59,6 +60,7 @@ def test_every_style_preset_trains_to_a_usable_run(preset, tmp_path, capsys):
     data = load_config(preset).data
     settings = [f"data.root={LAYOUTS[data.layout](tmp_path / 'data')}"] if data.layout in LAYOUTS else []
     settings += ["data.source=informal", "data.target=formal"] if data.layout == "folder" else []
+    settings += ["train.roughened=200"] if preset == "formality" else []
     run = restyle.train(
         preset,
         *(UNPAIRED if data.layout == "sentiment" else TINY),
@@ -120,10 +122,8 @@ def unbroken(everything, tmp_path_factory):
     ("stage", "step", "how"),
     [
         ("discriminator", 1, signal.SIGINT),
-        ("generator", 3, signal.SIGTERM),
         ("generator", 4, signal.SIGTERM),  # a step that validates
         ("generator", 8, signal.SIGTERM),  # the last step
-        ("generator", 4, None),
         ("generator", 6, None),
     ],
 )

@@ -15,16 +15,25 @@ from lightning_modules.decoding.decoder import Decoder
 REFERENCE = "We will see the car soon today."
 
 
+def written(tokens, log_prob, length):
+    return Written(tuple(tokens), log_prob, length, (0.0,) * len(tokens))
+
+
+def unsealed(run, folder):
+    """A copy, as it was before its checksums were taken."""
+    return shutil.copytree(run, folder / "run", ignore=shutil.ignore_patterns("checksums.json"))
+
+
 @pytest.fixture
 def run(toy_run, tmp_path, monkeypatch):
     """Its search finds the reference, which ranks first only with a length penalty above 2."""
 
     def search(self, texts, style):
         short, long = self.model.subwords.encode(["We will see the car.", REFERENCE])
-        return [[Written(tuple(short), -1.0, 1), Written(tuple(long), -6.0, 2)] for _ in texts]
+        return [[written(short, -1.0, 1), written(long, -6.0, 2)] for _ in texts]
 
     monkeypatch.setattr(Decoder, "search", search)
-    return shutil.copytree(toy_run, tmp_path / "run")
+    return unsealed(toy_run, tmp_path)
 
 
 def test_only_unset_weights_are_tuned_and_a_users_setting_still_wins(run):
@@ -38,7 +47,7 @@ def test_only_unset_weights_are_tuned_and_a_users_setting_still_wins(run):
 
 
 def test_a_model_folder_with_only_the_first_releases_tables_still_rewrites(toy_run, tmp_path):
-    card = shutil.copytree(toy_run, tmp_path / "run") / "model/restyle.json"
+    card = unsealed(toy_run, tmp_path) / "model/restyle.json"
     tables = json.loads(card.read_text())
     card.write_text(json.dumps({key: tables[key] for key in tables.keys() - {"edits", "odds"}}))
     assert restyle.load(tmp_path / "run").rewrite(["u gotta fix it tmr"]) == ["You must repair it tomorrow."]
