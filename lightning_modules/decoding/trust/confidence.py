@@ -13,7 +13,7 @@ from lightning_modules.decoding.decoder import Candidate, Decoder
 from lightning_modules.decoding.trust.spelling import Speller
 from restyle_text.words import WHOLE_WORD, WORD, Change, changes
 
-DOUBTFUL = 0.4  # a rewrite with less confidence should be read before it is sent
+DOUBTFUL = 0.75  # a rewrite with less confidence should be read before it is sent
 _SURE_TOKEN = math.log(0.85)  # label smoothing keeps every token below 0.9, so this much is no doubt at all
 _MARKS = 0.3  # the power of a punctuation mark's probability: its rivals are mostly as good
 _LEFT_IN = 0.3  # what confidence is multiplied by, for a word left in that the pairs nearly always replace
@@ -21,6 +21,7 @@ _UNDONE = 0.6  # likewise, for ordinary words that the generator would have chan
 _NEEDED = 0.9  # the probability that a change to a finished line's marks or ordinary words must have
 _LIKELY = 0.25  # the same for a new sentence end or capital, where "." and ";" share the odds
 _STOP_OR_CAPITAL = re.compile(r"[.;?]|\b[A-Z][a-z]")
+_SHOUT = re.compile(r"\b[A-Z]{2,}\b")
 _FINISHED = re.compile(r"\W*[^\Wa-z].*\w[.?!]['\"’”)]?", re.DOTALL)
 _UNTIDY = re.compile(r"\bi\b|[.?!,]{2}|\s[.?!,]|[.?!] +[a-z]")
 _CLOSED = re.compile(r"(?:^|[.?!])\W*$")
@@ -95,10 +96,11 @@ def _spells_out(old: Sequence[str], new: Sequence[str]) -> bool:
 
 
 def _is_surely_mended(text: str, output: str, probability: float) -> bool:
-    """A name's capital or the end of a run-on matters. A comma more or less is mostly taste."""
+    """A name's capital, a shout or a run-on matters. A comma more or less is mostly taste."""
     marks = ["".join(WHOLE_WORD.sub("", side).split()) for side in (text, output)]
     before, after = (len(_STOP_OR_CAPITAL.findall(side)) for side in (text, output))
-    return probability > (_LIKELY if after > before else _NEEDED if marks[0] != marks[1] else 1)
+    is_calmer = len(_SHOUT.findall(output)) < len(_SHOUT.findall(text))
+    return probability > (_LIKELY if after > before or is_calmer else _NEEDED if marks[0] != marks[1] else 1)
 
 
 def _undone(

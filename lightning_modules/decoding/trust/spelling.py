@@ -10,6 +10,7 @@ _SHORTEST_MENDED = 7  # a shorter one has so many neighbours that it is as likel
 _CLEARLY = 5  # times as common as any other mending
 _RUN_INTO = ("the", "and", "not", "for", "that", "this", "with", "but")
 _LOWER_WORD = re.compile(r"(?<![\w'’-])[a-z]+(?![\w'’-])")
+_SHOUT = re.compile(r"(?<![\w'’-])[A-Z]{5,}(?![\w-])")
 _VOWELS = "aeiouy"
 _ALIKE = ["cs", "sc", "ck", "kc", "sz", "zs", "gj", "jg", "mn", "nm"]
 
@@ -23,8 +24,17 @@ class Speller:
 
     def mend(self, text: str) -> tuple[str, int]:
         """The text, and how many words still look misspelt. Capitalised words may be names, and stay."""
-        mended = _LOWER_WORD.sub(lambda word: self._mended(word[0]) or word[0], text)
+        mended = _SHOUT.sub(
+            self._calmed, _LOWER_WORD.sub(lambda word: self._mended(word[0]) or word[0], text)
+        )
         return mended, sum(self._mended(word) is None for word in _LOWER_WORD.findall(text))
+
+    def _calmed(self, shout: re.Match[str]) -> str:
+        """A long ordinary word in capitals. The vocabulary has the acronyms that are spelt like words."""
+        word, before = shout[0], shout.string[: shout.start()].rstrip()
+        if self._is_known(word) or not self._is_known(word.lower()) or word.lower() not in self._dictionary:
+            return word
+        return word.title() if before[-1:] in ".?!" else word.lower()
 
     def _mend(self, word: str) -> str | None:
         """None if it looks misspelt, but what was meant is not clear."""

@@ -11,7 +11,7 @@ from lightning_modules.model_folder import StyleModel
 from restyle_text.words import Change, words_of
 
 # An edit is trusted by its probability to one of these powers.
-ATTESTED, PLAUSIBLE, UNATTESTED, SUSPECT, NEGATING = 0.2, 0.5, 1.0, 3.0, 10.0
+ATTESTED, PLAUSIBLE, UNATTESTED, SUSPECT, NEGATING = 0.2, 0.5, 1.0, 6.0, 10.0
 _FUNCTION_TOKENS, _EVERYDAY_TOKENS = 100, 1500  # the commonest
 _NEARLY_ALWAYS = 0.75  # of the pairs that have a word
 _MARKED = 0.6  # a word that the pairs keep less often than this carries the style
