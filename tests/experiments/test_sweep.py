@@ -34,18 +34,14 @@ def test_every_shipped_sweep_names_real_settings_and_a_validation_metric(path):
         assert len(set(map(repr, configs))) == len(values)
 
 
-def test_a_local_grid_shares_its_discriminator_and_skips_finished_trials(
-    toy_settings, tmp_path, capfd, monkeypatch
-):
+def test_a_local_grid_shares_its_stages_and_skips_finished_trials(tmp_path, capfd, monkeypatch):
     monkeypatch.chdir(ROOT)
-    sweep = Sweep(
-        str(write(tmp_path / "grid.yaml", GRID)),
-        "style",
-        [*toy_settings, "recipe=paper", f"run.dir={tmp_path / 'runs'}"],
-    )
+    grid = write(tmp_path / "grid.yaml", [*GRID[:3], "  model.order: {values: [2, 3]}"])
+    quick = ["decode.reorder=none", "train.max_minutes=0", "wandb.mode=disabled"]
+    sweep = Sweep(str(grid), "demo-mt", [*quick, f"run.dir={tmp_path / 'runs'}"])
     runs = sweep.run_locally()
-    assert [RunFolder(run).config().loss.forward_weight for run in runs] == [0.5, 0.9]
-    assert capfd.readouterr().err.count("Discriminator: reused") == 1
+    assert [RunFolder(run).config().model.order for run in runs] == [2, 3]
+    assert capfd.readouterr().err.count("Reusing the alignment") == 1
     sweep.run_locally()
     assert capfd.readouterr().err.count("already finished") == 2
 

@@ -143,12 +143,12 @@ def test_what_is_not_language_comes_through_exactly(run):
     assert [span for span in spans if span not in together] == []
 
 
-def test_markup_keeps_its_order_and_a_line_its_indentation(run):
+def test_markup_stays_around_its_words_and_a_line_its_indentation(run):
     outer, inner, blank, bare = restyle.load(run).translate(
         [f"\t <p>{BEEF[0]}</p>", "我<i>星期一</i>想去<b>市场</b>。", " ", "<br> 12 www.a.org/B"]
     )
     assert outer == f"\t <p>{BEEF[1]}</p>" and blank == " " and bare == "<br> 12 www.a.org/B"
-    assert inner.index("<i>") < inner.index("</i>") < inner.index("<b>") < inner.index("</b>")
+    assert inner == "I would like to go to <b>the market</b> <i>on Monday</i>."
 
 
 def test_a_line_of_five_thousand_words_is_translated_whole(run):
@@ -197,7 +197,9 @@ def test_runs_are_evaluated_and_reported(study, tmp_path):
         < metrics(study / "bow-maxent")["test/bleu"]
     )
     restyle.report(study, folder=tmp_path)
-    assert all(f"| {name} " in (tmp_path / "report.md").read_text() for name in SYSTEMS)
+    cells = {line.split("|")[1].strip() for line in read_lines(tmp_path / "report.md") if "|" in line}
+    kinds = [cell.partition(",")[0] for cell in cells]  # each is followed by the settings that differ
+    assert [kinds.count(kind) for kind in ("fst", "seq-maxent", "bow-maxent", "combined")] == [2, 2, 2, 1]
 
 
 def test_no_kind_imports_a_neural_library_to_translate(study):
@@ -250,7 +252,7 @@ def test_training_goes_on_after_a_kill_and_ends_with_the_unbroken_model(study, t
         next(line for line in process.stderr if "Tuning" in line)
         process.kill()
     assert not (tmp_path / "metrics.json").exists()
-    next(tmp_path.glob("checkpoints/order-*")).write_bytes(b"PK")
+    next(tmp_path.glob("checkpoints/order-*/arrays.npz")).write_bytes(b"PK")
     main(command[3:])
     said = capsys.readouterr().err
     assert "Reusing the sequential" in said and "Training the order" in said

@@ -58,7 +58,7 @@ def test_each_line_gets_one_line_whatever_it_holds(run, tmp_path, capsys):
         capsys, run, tmp_path / "in", text
     )
     assert "airport" in traditional and traditional == simplified
-    assert empty == blank == "" and "Zoë" in name and "4711" in number
+    assert (empty, blank) == ("", " ") and "Zoë" in name and "4711" in number
     assert sorted(reserved.replace(" ", "")) == sorted("<s><eps>|||")
 
 
