@@ -5,6 +5,7 @@ There is no peer. A command that outlasts `--limit` is stopped, and its pace unt
 
 import csv
 import json
+import math
 import statistics
 import subprocess
 import sys
@@ -65,8 +66,8 @@ def write_inputs(folder: Path, judged: int) -> None:
 def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks.commands", description=__doc__)
     parser.add_argument("model", metavar="MODEL", nargs="?", default="formality")
-    parser.add_argument("--limit", type=float, default=60, help="seconds for one command")
-    parser.add_argument("--judged", type=int, default=500, help="lines for the judges")
+    parser.add_argument("--limit", type=float, default=80, help="seconds for one command")
+    parser.add_argument("--judged", type=int, default=50, help="lines for the judges")
     parser.add_argument("--only", metavar="NAME", nargs="+", help="of the commands, such as one_line")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -76,12 +77,16 @@ def main() -> None:
         commands: dict[str, tuple[list[str | Path], int, int]] = {
             "help": (["--help"], 0, 3),
             "misspelt_key": (["train", "demo", "train.stepz=1"], 2, 3),
-            "one_line": (["rewrite", args.model, folder / "line.txt"], 0, 5),
+            "one_line": (["rewrite", args.model, folder / "line.txt"], 0, 3),
             "document": (["rewrite", args.model, folder / "document.md"], 0, 1),
             "table": (["rewrite", args.model, folder / "table.csv", "--column", "text"], 0, 1),
             "judges": (["score", folder / "outputs.txt", "--source", folder / "inputs.txt", *judging], 0, 1),
         }
-        results = {}
+        # First use downloads the models, compiles the kernels and fine-tunes a judge.
+        line, results = folder / "line.txt", {}
+        timed(["rewrite", args.model, line], math.inf)
+        if "judges" in (args.only or commands):
+            timed(["score", line, "--source", line, *judging], math.inf)
         for name in args.only or commands:
             words, status, repeats = commands[name]
             runs = [timed(words, args.limit, status) for _ in range(repeats)]

@@ -28,7 +28,7 @@ from scorers.bleu import sacre_bleu
 LINES = Path("../shared/data/sms/test.informal")
 # Each load's settings, and whether its lines come one at a time.
 LOADS = {"file": ((), False), "one_line": ((), True), "file_greedy": (("decode.beam=1",), False)}
-_SINGLES = 15  # lines timed one at a time
+_SINGLES = 12  # lines timed one at a time
 _TRIED = 24  # lines on which the peer's settings are chosen
 
 Rewrite = Callable[[Sequence[str]], list[str]]
@@ -105,7 +105,7 @@ def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks.rewriting", description=__doc__)
     parser.add_argument("model", metavar="MODEL", nargs="?", default="formality")
     parser.add_argument("file", metavar="FILE", type=Path, nargs="?", default=LINES)
-    parser.add_argument("--lines", type=int, default=200, help="how many of FILE's lines to use")
+    parser.add_argument("--lines", type=int, default=100, help="how many of FILE's lines to use")
     parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--loads", nargs="+", choices=LOADS, default=list(LOADS))
     parser.add_argument("--settings", metavar="key=value", nargs="+", default=[])
