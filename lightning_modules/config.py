@@ -95,7 +95,7 @@ class TrainConfig:
     roughened: int = 0
     """Copies of the training pairs to add, with misspellings to mend and unknown words to leave alone."""
     rehearse: bool = True
-    """When going on from an earlier model of the same styles, half of each batch is its own pairs."""
+    """When going on from a model of the same styles: half of each batch is its own pairs, at half `lr`."""
     back_translated: int = 0
     """Without pairs: the most sentences to train on as rewrites of what the generator makes of them."""
     reverse_share: float = 0.15

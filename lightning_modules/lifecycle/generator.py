@@ -27,6 +27,8 @@ from restyle_io.errors import UserError
 from scorers.bleu import sacre_bleu
 from scorers.overlap import copy_rate
 
+_REHEARSING = 0.5  # of the learning rate; at the whole rate, a model loses a BLEU point on what it knew
+
 
 class GeneratorModule(StyleModule):
     generator: Generator
@@ -70,6 +72,8 @@ class GeneratorModule(StyleModule):
         corpus = data.corpus
         self._settle(self.loss, self.train_config, bool(corpus.train))
         loss, train = self.loss, self.train_config
+        if data.rehearsed[0]:
+            self.schedule = replace(self.schedule, lr=self.schedule.lr * _REHEARSING)
         if not self.built:
             name = self.model_config.name
             parent = StyleModel.load(name) if name != SCRATCH and is_style_model(name) else None

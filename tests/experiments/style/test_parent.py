@@ -13,7 +13,9 @@ CORRECTIONS = {
 def test_a_few_rows_are_all_learnt_and_nothing_is_forgotten(toy_run, tmp_path, capsys):
     table = write(tmp_path / "corrections.csv", ["informal,formal", *map(",".join, CORRECTIONS.items())])
     corpus = [f"data.root={table}", "data.source=informal", "data.target=formal"]
-    run = restyle.train("style", f"model.name={toy_run}", *corpus, "train.lr=8e-4", f"run.dir={tmp_path}/run")
+    run = restyle.train(
+        "style", f"model.name={toy_run}", *corpus, "train.lr=1.6e-3", f"run.dir={tmp_path}/run"
+    )
     metrics, model, parent = RunFolder(run).metrics(), restyle.load(run), restyle.load(toy_run)
     assert model.rewrite(CORRECTIONS) == list(CORRECTIONS.values())
     informal, formal = map(list, zip(*toy_pairs()[900:930], strict=True))
