@@ -9,6 +9,7 @@ from zipfile import is_zipfile
 
 from restyle import api
 from restyle.scoring import judge_arguments, judge_options
+from restyle_io.atomic import published
 from restyle_io.errors import UserError
 from restyle_io.lines import read_parallel
 from restyle_io.messages import say
@@ -59,7 +60,7 @@ def compare_arguments(parser: ArgumentParser) -> None:
 def compare(args: Namespace) -> None:
     from experiments.translation.compare import compare
 
-    print((path := compare(args.overrides)).read_text(encoding="utf-8"), end="")
+    print(published(path := compare(args.overrides)), end="")
     say(f"These tables are in {path}, and beside it in LaTeX.")
 
 

@@ -72,7 +72,7 @@ def find_judges(judging: Judging, wanted: Sequence[str] = ()) -> Judges:
     if folder.config_file.exists():
         return run_judges(folder, Judging(None, panel.sentiment, models))
     if name == FORMALITY and not (folder.path / "config.json").exists():
-        panel.classifier = _formality(models)
+        panel.classifier, panel.english = _formality(models), True
         return Judges(panel, target=_FORMALITY_DATA.target)
     if folder.is_model_only:
         raise UserError(f"{name} holds a model, but no judge. Give its run folder.")
@@ -188,7 +188,8 @@ def _fine_tuned(styles: Sequence[str], sides: Sides, models: Models, home: Path 
     if not all(sides):
         raise Unavailable("A judge needs sentences that are in one style and not in the other.")
     if models.style_encoder == Models.style_encoder:
-        check_latin(sides[0], "style_encoder")
+        for side in sides:
+            check_latin(side, "style_encoder")
     key = json.dumps([models.style_encoder, styles, sides])
     try:
         return str(cached_stage((home or cached_assets_path("restyle")).resolve(), "judge", key, train)[0])

@@ -22,6 +22,7 @@ class Panel:
     models: Models = field(default_factory=Models)
     classifier: Callable[[], str] | None = None  # the style judge's name or folder; it may first be trained
     sentiment: bool = False  # a rewrite must reverse the opinion, and keep the rest
+    english: bool = False  # the classifier has learnt from English alone
     labels: dict[str, str] = field(default_factory=dict)  # the classifier's for each style, where they differ
     generator: str = ""  # the pretrained model that the outputs' writer started from
     absent: set[str] = field(default_factory=set)  # the scores that have proved out of reach
@@ -30,11 +31,14 @@ class Panel:
 
     def style(self, outputs: Lines, wanted: Lines) -> Measurement:
         assert self.classifier
+        if self.english:
+            self._check_script(outputs, "style_encoder")
         name, wanted = self.classifier(), [self.labels.get(style, style) for style in wanted]
         return self._judged("style", f"judge:{_short(name)}", (outputs, wanted), name)
 
     def meaning(self, outputs: Lines, inputs: Lines) -> Measurement:
-        self._check_script(inputs, "entailment_model", "similarity_model")
+        for side in (inputs, outputs):
+            self._check_script(side, "entailment_model", "similarity_model")
         names = self.models.entailment_model, self.models.similarity_model
         claim = "reversed" if self.sentiment else "kept"
         signature = f"nli:{_short(names[0])}|subject:{_short(names[1])}|claim:{claim}"

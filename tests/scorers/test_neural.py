@@ -186,6 +186,9 @@ def test_a_model_out_of_reach_costs_only_its_own_scores(capsys):
         restyle.score(["a"], metrics="fluency")
     with pytest.raises(UserError, match="knows only English. Name another with --fluency-model"):
         restyle.score(["Это не английский."], metrics="fluency")
+    for name in ("meaning", "style"):
+        with pytest.raises(UserError, match="knows only English"):
+            restyle.score(["Это не английский."], source=["It is not."], judge="formality", metrics=name)
 
 
 def test_references_that_are_all_blank_are_refused():
