@@ -21,7 +21,7 @@ _UNDONE = 0.6  # likewise, for ordinary words that the generator would have chan
 _NEEDED = 0.9  # the probability that a change to a finished line's marks or ordinary words must have
 _LIKELY = 0.25  # the same for a new sentence end or capital, where "." and ";" share the odds
 _STOP_OR_CAPITAL = re.compile(r"[.;?]|\b[A-Z][a-z]")
-_SHOUT = re.compile(r"\b[A-Z]{2,}\b")
+_SHOUT = re.compile(r"(?<=[a-z,] )[A-Z]{2,}\b")
 _FINISHED = re.compile(r"\W*[^\Wa-z].*\w[.?!]['\"’”)]?", re.DOTALL)
 _UNTIDY = re.compile(r"\bi\b|[.?!,]{2}|\s[.?!,]|[.?!] +[a-z]")
 _CLOSED = re.compile(r"(?:^|[.?!])\W*$")

@@ -10,7 +10,8 @@ _SHORTEST_MENDED = 7  # a shorter one has so many neighbours that it is as likel
 _CLEARLY = 5  # times as common as any other mending
 _RUN_INTO = ("the", "and", "not", "for", "that", "this", "with", "but")
 _LOWER_WORD = re.compile(r"(?<![\w'’-])[a-z]+(?![\w'’-])")
-_SHOUT = re.compile(r"(?<![\w'’-])[A-Z]{5,}(?![\w-])")
+# Among words in lower case. Capitals that open a line or stand beside others are a heading or a name.
+_SHOUT = re.compile(r"(?<=[a-z,] )[A-Z]{5,}(?![\w-]| [A-Z])")
 _VOWELS = "aeiouy"
 _ALIKE = ["cs", "sc", "ck", "kc", "sz", "zs", "gj", "jg", "mn", "nm"]
 
@@ -31,10 +32,12 @@ class Speller:
 
     def _calmed(self, shout: re.Match[str]) -> str:
         """A long ordinary word in capitals. The vocabulary has the acronyms that are spelt like words."""
-        word, before = shout[0], shout.string[: shout.start()].rstrip()
-        if self._is_known(word) or not self._is_known(word.lower()) or word.lower() not in self._dictionary:
-            return word
-        return word.title() if before[-1:] in ".?!" else word.lower()
+        word, lower = shout[0], shout[0].lower()
+        return (
+            lower
+            if self._is_known(lower) and not self._is_known(word) and lower in self._dictionary
+            else word
+        )
 
     def _mend(self, word: str) -> str | None:
         """None if it looks misspelt, but what was meant is not clear."""

@@ -116,7 +116,8 @@ def test_an_undone_edit_still_gets_the_replacements_that_are_certain():
     [
         ("it occured yesturday", "it occurred yesterday", 0),
         ("we keep thesame packege", "we keep the same package", 0),
-        ("YESTERDAY it OCCURRED at UNESCO", "Yesterday it occurred at UNESCO", 0),
+        ("YESTERDAY it OCCURRED at UNESCO", "YESTERDAY it occurred at UNESCO", 0),
+        ("under the PACKAGE Act", "under the PACKAGE Act", 0),
         ("a dear frend", "a dear frend", 1),  # too short to be sure of
         ("Occured met the luthiers", "Occured met the luthiers", 0),
         ("we apologise for the behaviour", "we apologise for the behaviour", 0),
