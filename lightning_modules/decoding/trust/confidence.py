@@ -21,7 +21,7 @@ _UNDONE = 0.6  # likewise, for ordinary words that the generator would have chan
 _NEEDED = 0.9  # the probability that a change to a finished line's marks or ordinary words must have
 _LIKELY = 0.25  # the same for a new sentence end or capital, where "." and ";" share the odds
 _STOP_OR_CAPITAL = re.compile(r"[.;?]|\b[A-Z][a-z]")
-_SHOUT = re.compile(r"(?<=[a-z,] )[A-Z]{2,}\b")
+_SHOUT = re.compile(r"(?<=[a-z\d,%] )[A-Z]{2,}\b")
 _FINISHED = re.compile(r"\W*[^\Wa-z].*\w[.?!]['\"’”)]?", re.DOTALL)
 _UNTIDY = re.compile(r"\bi\b|[.?!,]{2}|\s[.?!,]|[.?!] +[a-z]")
 _CLOSED = re.compile(r"(?:^|[.?!])\W*$")
@@ -96,8 +96,8 @@ def _spells_out(old: Sequence[str], new: Sequence[str]) -> bool:
 
 
 def _is_surely_mended(text: str, output: str, probability: float) -> bool:
-    """A name's capital, a shout or a run-on matters. A comma more or less is mostly taste."""
-    marks = ["".join(WHOLE_WORD.sub("", side).split()) for side in (text, output)]
+    """A name's capital, a shout or a run-on matters. A comma more or less is taste."""
+    marks = ["".join(WHOLE_WORD.sub("", side).replace(",", "").split()) for side in (text, output)]
     before, after = (len(_STOP_OR_CAPITAL.findall(side)) for side in (text, output))
     is_calmer = len(_SHOUT.findall(output)) < len(_SHOUT.findall(text))
     return probability > (_LIKELY if after > before or is_calmer else _NEEDED if marks[0] != marks[1] else 1)

@@ -11,7 +11,7 @@ _CLEARLY = 5  # times as common as any other mending
 _RUN_INTO = ("the", "and", "not", "for", "that", "this", "with", "but")
 _LOWER_WORD = re.compile(r"(?<![\w'’-])[a-z]+(?![\w'’-])")
 # Among words in lower case. Capitals that open a line or stand beside others are a heading or a name.
-_SHOUT = re.compile(r"(?<=[a-z,] )[A-Z]{5,}(?![\w-]| [A-Z])")
+_SHOUT = re.compile(r"(?<=[a-z\d,%] )[A-Z]{5,}(?![\w-]| [A-Z])")
 _VOWELS = "aeiouy"
 _ALIKE = ["cs", "sc", "ck", "kc", "sz", "zs", "gj", "jg", "mn", "nm"]
 
