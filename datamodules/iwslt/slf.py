@@ -111,7 +111,8 @@ def _lattice(header: _Fields, body: list[_Fields], name: str, lm_scale: float | 
     else:
         costs = [_cost(header, link, word) for link, word in zip(links, words, strict=True)]
     arcs = [
-        Arc(link.node("S"), link.node("E"), *rest) for link, *rest in zip(links, words, costs, strict=True)
+        Arc(link.node("S"), link.node("E"), word, cost)
+        for link, word, cost in zip(links, words, costs, strict=True)
     ]
     starts, ends = {arc.start for arc in arcs}, {arc.end for arc in arcs}
     firsts = [header.node("start")] if "start" in header.values else sorted(starts - ends)

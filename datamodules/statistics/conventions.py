@@ -76,7 +76,7 @@ def observe(corpus: Corpus, input_lengths: Sequence[int]) -> Conventions:
         spaced_clitics=all(_prefers(text, rf"\s{_CLITIC}", rf"\w{_CLITIC}") for text in texts),
         usual_tokens=lengths[len(lengths) * 98 // 100],
         most_tokens=max(64, lengths[-1]),
-        changeable=[_changeable(counted_pairs(*way, _SAMPLE + 1)) for way in (pairs[::-1], pairs)],
+        changeable=[_changeable(counted_pairs(pairs[1 - s], pairs[s], _SAMPLE + 1)) for s in (0, 1)],
         calms=[_calms(*reversed(pairs)), _calms(*pairs)],
     )
 
