@@ -13,7 +13,7 @@ from lightning_modules.kernels.compiled import as_array, extremes, kernel, paral
 from lightning_modules.kernels.int8_tile import COLUMNS, CPU, DEPTH, ROWS, tile
 
 _BLOCK = 96  # input rows that meet the weights together, and stay in the cache meanwhile
-_SUMS_IN_16_BITS = CPU.dot is None  # AVX2, and AVX-512 without VNNI
+_SUMS_IN_16_BITS = CPU.dot is None  # with AVX2, or AVX-512 without VNNI
 
 
 class Int8Product:

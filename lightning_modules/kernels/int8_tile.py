@@ -87,10 +87,23 @@ class _Tile(ir.IRBuilder):
             least, step = (self.spread(self.load(self.at(ranges.data, (index, 2), (i, 1)))) for i in (0, 1))
             for half, total in zip(halves, its, strict=True):
                 whole, scale, bias = (self.read(columns, term * COLUMNS + half, _FLOATS) for term in range(3))
-                product = self.fmul(self.fmul(self.sitofp(self.load(total), _FLOATS), scale), step)
-                product = self.fadd(product, self.fmul(least, whole))
+                result = self.rescaled(self.load(total), scale, step, half, self.fused(least, whole, bias))
                 place = self.at(y.data, (index, width), (panel, COLUMNS), (half, 1))
-                self.store(self.fadd(product, bias), self.bitcast(place, _FLOATS.as_pointer()), align=1)
+                self.store(result, self.bitcast(place, _FLOATS.as_pointer()), align=1)
+
+    def rescaled(self, sums: Any, scale: Any, step: Any, column: int, rest: Any) -> Any:
+        """sums * scale * step + rest, in a set order: the next layer's rounding magnifies even the last bit.
+
+        The order changes every few columns, and is the one that stored runs were scored with.
+        """
+        span = CPU.lanes if CPU.dot else 8
+        swaps = ir.VectorType(ir.IntType(1), CPU.lanes)([(column + k) // span % 2 for k in range(CPU.lanes)])
+        first, second = self.select(swaps, step, scale), self.select(swaps, scale, step)
+        return self.fused(self.fmul(self.sitofp(sums, _FLOATS), first), second, rest)
+
+    def fused(self, *terms: Any) -> Any:
+        """a * b + c, rounded once."""
+        return self.invoke_named(f"llvm.fma.v{CPU.lanes}f32", _FLOATS, *terms)
 
     def add_products(self, sums: Any, inputs: list[Any], weights: list[Any]) -> Any:
         """Each lane gains the products of its unsigned input bytes and its signed weight bytes."""

@@ -45,7 +45,9 @@ import lightning_modules.kernels.compiled  # so that numba itself sees the real 
 with patch("numba.core.codegen.get_host_cpu_features", lambda: "+avx512vnni"):
     from lightning_modules.kernels import int8_tile
 
-def spelt_out(self, name, result, *arguments):
+def spelt_out(self, name, result, *arguments, real=int8_tile._Tile.invoke_named):
+    if name != int8_tile.CPU.dot:
+        return real(self, name, result, *arguments)
     octets, wide = (ir.VectorType(ir.IntType(bits), 64) for bits in (8, 32))
     sums, unsigned, signed = arguments
     unsigned, signed = self.bitcast(unsigned, octets), self.bitcast(signed, octets)
