@@ -108,7 +108,8 @@ class StyleDataModule(TextDataModule):
             raise UserError(f"This corpus already has {unlabeled.key} text. Put all of it in one folder.")
         both = copy(self)
         vars(both).pop("corpus", None)
-        both.config = replace(self.config, **{unlabeled.key: unlabeled.path})
+        added: dict[str, Any] = {unlabeled.key: unlabeled.path}
+        both.config = replace(self.config, **added)
         return both
 
     __radd__ = __add__
@@ -138,7 +139,7 @@ class AmazonDataModule(StyleDataModule):
 class UnlabeledDataModule(TextDataModule):
     """Text in one style. Add it to a `StyleDataModule` with `+`, whose settings then apply to it."""
 
-    key: ClassVar[Any]  # its setting in `StyleDataConfig`
+    key: ClassVar[str]  # its setting in `StyleDataConfig`
     style: ClassVar[int]
     sentences: ClassVar[Callable[[Reader, Path], Iterator[str]]]
 
@@ -150,7 +151,7 @@ class UnlabeledDataModule(TextDataModule):
         defaults, sides = StyleDataConfig(), (list[str](), list[str]())
         found = type(self).sentences(Reader(defaults.encoding), existing(self.path, f"data.{self.key}"))
         sides[self.style].extend(usable_unlabeled(found, set(), defaults.max_unlabeled, self.seed))
-        return Corpus(Pairs(), [], [], sides, [])
+        return Corpus(Pairs(), [], [], sides, {})
 
 
 class TwitterDataModule(UnlabeledDataModule):

@@ -51,7 +51,7 @@ class GeneratorTraining(GeneratorModule):
     def summed_loss(self, batch: JointBatch, output: OutputLayer) -> tuple[Tensor, Terms]:
         if batch.pairs.sources:
             return self.translation_loss(batch.pairs, output)
-        blank = [[self.generator.tokens.end]]  # DDP expects a gradient from every process
+        blank: list[Ids] = [[self.generator.tokens.end]]  # DDP expects a gradient from every process
         return 0 * self.translation_loss(Examples(blank, blank, [1]), output)[0], {}
 
     def translation_loss(self, pairs: Examples, output: OutputLayer) -> tuple[Tensor, Terms]:

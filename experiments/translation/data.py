@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from datamodules.corpus import Corpus, Pairs, report_skipped
+from datamodules.corpus import Corpus, HeldOut, Pairs, report_skipped
 from datamodules.readers.files import Reader, existing
 from datamodules.readers.translation import parse_weight, read_annotations
 from experiments.translation.cache import Stages
@@ -68,7 +68,7 @@ class Prepared:
         return Bitext(sources, targets, alignments, self.weights, monolingual)
 
 
-def check_held_out(corpus: Corpus) -> None:
+def check_held_out(corpus: Corpus | HeldOut) -> None:
     for split, sets in (("valid", corpus.valid), ("test", corpus.test)):
         for held in sets:
             check_lengths(held.inputs, held.name or f"The {split} set")

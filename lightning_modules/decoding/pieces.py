@@ -103,7 +103,7 @@ class Pieces:
     def _rewrite_whole(self, pieces: Sequence[Piece]) -> dict[Piece, Ranking]:
         """What the best output lost gets a second try as plain numbers, which models copy best."""
         readings = {piece: self._reading(piece.prose) for piece in pieces}
-        done, retries = {}, {}
+        done, retries = {}, dict[Piece, StandIns]()
         for piece, found in self._search(readings):
             done[piece] = self._ranking(piece, readings[piece], found)
             if found and not done[piece]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import torch
 from pytorch_lightning import LightningModule
@@ -13,7 +13,7 @@ from datamodules.modules import StyleDataModule
 from restyle_io.errors import UserError
 
 Config = TypeVar("Config")
-Settings = Config | Mapping[str, Any] | None
+Settings: TypeAlias = Config | Mapping[str, Any] | None
 
 
 def as_config(kind: type[Config], settings: Any) -> Config:

@@ -88,7 +88,7 @@ class Discriminator(StyleModule):
             text = chain(pairs.source, pairs.target, *unlabeled)
             generator, subwords = start_generator(self.model_config, data.styles, text, 0)
             size = generator.vocabulary_size
-        short = [
+        short: list[list[Ids]] = [
             [ids for ids in subwords.encode(side) if len(ids) <= data.config.max_tokens] for side in sides
         ]
         self.learn_from_ids(data, short, subwords, size)

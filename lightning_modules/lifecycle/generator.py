@@ -56,7 +56,12 @@ class GeneratorModule(StyleModule):
         self.loss, self.train_config = loss, train = settled(self.model_config, loss, train, parallel)
         lr = train.lr * (LR_FACTOR if train.rank else 1)
         self.schedule = Schedule(lr, train.warmup, train.weight_decay, train.clip)
-        groups = {"model": self.model_config, "loss": loss, "train": train, "decode": self.decode}
+        groups: dict[str, Any] = {
+            "model": self.model_config,
+            "loss": loss,
+            "train": train,
+            "decode": self.decode,
+        }
         self.save_settings({name: asdict(group) for name, group in groups.items()})
 
     @property
@@ -133,7 +138,7 @@ class GeneratorModule(StyleModule):
             if max(map(len, sides)) > self.generator.longest // 2:
                 continue
             if target:
-                pairs += Examples([source], target, [1 - example.style])
+                pairs += Examples([source], [*target], [1 - example.style])
             else:
                 alone.sentences.append(source)
                 alone.styles.append(example.style)

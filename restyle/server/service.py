@@ -33,7 +33,8 @@ class Service:
             raise Refusal(503, "The queue is full. Try again in a moment.") from None
         await request.body()  # after which the next message says that the client has gone
         gone = asyncio.ensure_future(request.receive())
-        await asyncio.wait([done, gone], return_when=asyncio.FIRST_COMPLETED)
+        either: list[asyncio.Future[Any]] = [done, gone]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         gone.cancel()
         if done.cancel():
             raise ClientDisconnect
