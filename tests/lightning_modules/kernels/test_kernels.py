@@ -14,8 +14,9 @@ from lightning_modules.backbones.packed_bart import PackedBart
 from lightning_modules.backbones.packed_layers import Attention
 from lightning_modules.backbones.packed_text import Text
 from lightning_modules.hardware import decoding_precision
-from lightning_modules.kernels import topk, tree_attention
+from lightning_modules.kernels import int8_tile, topk, tree_attention
 from lightning_modules.kernels.int8_linear import quantise
+from lightning_modules.kernels.int8_matmul import Int8Product
 from tests.lightning_modules.products import check_products
 from tests.lightning_modules.tiny import CPU, random_sentences, tiny_generator
 
@@ -33,6 +34,21 @@ def threads(request):
 @needs_int8
 def test_an_int8_product_is_close_and_independent_of_its_batch(threads):
     check_products()
+
+
+@needs_int8
+def test_an_int8_product_is_rounded_to_the_last_bit_as_stored_runs_had_it():
+    """Each row here is one number times whole levels, so the integer sums are known."""
+    torch.manual_seed(0)
+    levels, unit = torch.randint(256, (7, 64)), torch.rand(7, 1)
+    levels[:, :2] = torch.tensor([0, 255])
+    product = Int8Product(torch.randn(64, 64), bias := torch.randn(64))
+    weights = torch.from_numpy(product._weights).transpose(1, 2).reshape(64, 64).long()
+    scale, sums = torch.from_numpy(product._terms)[:, 1].flatten(), (levels @ weights.T).float()
+    step = (255 * unit) * torch.tensor(1 / 255)  # the range, as the kernel divides it
+    swapped = torch.arange(64) // (int8_tile.CPU.lanes if int8_tile.CPU.dot else 8) % 2 == 1
+    exact = torch.where(swapped, (sums * step).double() * scale, (sums * scale).double() * step) + bias
+    assert torch.equal(product(levels * unit), exact.float())
 
 
 @needs_int8
