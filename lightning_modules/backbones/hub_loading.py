@@ -53,7 +53,7 @@ def from_scratch(config: ModelConfig, text: Iterable[str]) -> Loaded:
     }
     shape = transformers.BartConfig(vocab_size=tokenizer.get_vocab_size(), d_model=config.width, **both_sides)
     model = transformers.BartForConditionalGeneration(shape)
-    return model, tokenizer, SpecialTokens((), decoder_prefix(model), model.config.eos_token_id, ())
+    return model, tokenizer, SpecialTokens((), decoder_prefix(model), tokenizer.get_vocab()["</s>"], ())
 
 
 def settings_of(model: Any) -> dict[str, Any]:

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from tokenizers import AddedToken, Tokenizer, processors
 from torch import nn
 
 from datamodules.subwords import Subwords
-from lightning_modules.backbones.any_model import AnyModel
+from lightning_modules.backbones.any_model import Any, castModel
 from lightning_modules.backbones.hub_loading import from_hub, from_scratch, settings_of
 from lightning_modules.backbones.hub_model import own_weights
 from lightning_modules.backbones.packed_bart import FAMILIES, PackedBart, runs_packed
@@ -74,7 +74,7 @@ def _steer(generator: Generator, tokenizer: Tokenizer, styles: Sequence[str]) ->
     names = [direction_token(style) for style in styles]
     new_names = [name for name in names if tokenizer.token_to_id(name) is None]
     tokenizer.add_special_tokens([AddedToken(name, special=True, normalized=False) for name in new_names])
-    directions = [tokenizer.token_to_id(name) for name in names]
+    directions = [cast(int, tokenizer.token_to_id(name)) for name in names]
     special = {row for row, token in tokenizer.get_added_tokens_decoder().items() if token.special}
     banned = sorted(special - {generator.tokens.end})
     tokens = generator.tokens = replace(generator.tokens, directions=directions, banned=banned)
