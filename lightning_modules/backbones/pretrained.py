@@ -11,7 +11,7 @@ from tokenizers import AddedToken, Tokenizer, processors
 from torch import nn
 
 from datamodules.subwords import Subwords
-from lightning_modules.backbones.any_model import Any, castModel
+from lightning_modules.backbones.any_model import AnyModel
 from lightning_modules.backbones.hub_loading import from_hub, from_scratch, settings_of
 from lightning_modules.backbones.hub_model import own_weights
 from lightning_modules.backbones.packed_bart import FAMILIES, PackedBart, runs_packed
