@@ -92,7 +92,7 @@ class Task:
 
     def measure_in_reach(self, outputs: Lines, names: Iterable[str]) -> dict[str, Measurement]:
         """A score whose model cannot be had is left out, which is said once."""
-        measured = {}
+        measured: dict[str, Measurement] = {}
         for name in names:
             if name in self.panel.absent or (name == "j" and self.panel.absent & set(JUDGED)):
                 continue

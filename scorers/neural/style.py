@@ -97,7 +97,7 @@ def _schedule(lengths: Sequence[int], second: int) -> list[list[int]]:
     """Batches of roughly one length, each with both styles. The second style starts at row `second`."""
     rng, steps = random.Random(0), []
     for _ in range(min(3, max(1, round(_SENTENCES / len(lengths))))):
-        quantiles = {}
+        quantiles: dict[int, float] = {}
         for side in (range(second), range(second, len(lengths))):
             ranked = sorted(side, key=lambda row: lengths[row] * rng.uniform(1, 1.2))
             quantiles |= {row: rank / len(side) for rank, row in enumerate(ranked)}
