@@ -107,9 +107,9 @@ class Steps:
     Each pass yields `count` batches, going on from where the last one stopped.
     """
 
-    def __init__(self, count: int, batch_at: Callable[[int], Any]) -> None:
+    def __init__(self, count: int, batch_at: Callable[[int], Any], first: int = 0) -> None:
         self._count, self.batch_at = count, batch_at
-        self._next = 0
+        self._next = first
 
     def __len__(self) -> int:
         return self._count

@@ -87,7 +87,9 @@ class StyleModule(LightningModule):
         each_epoch, most = math.ceil(len(plan) / epochs), trainer.max_steps * trainer.accumulate_grad_batches
         if most > 0 and (trainer.max_epochs == -1 or most < len(plan)):
             plan = self.batches.plan(most, exactly=True)
-        return Steps(each_epoch, lambda step: plan.batch_at(step % len(plan)))
+        # A fit that is resumed between epochs does not get its loader's state back.
+        done = trainer.global_step * trainer.accumulate_grad_batches
+        return Steps(each_epoch, lambda step: plan.batch_at(step % len(plan)), done)
 
     @property
     def progress(self) -> float:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.callbacks import ModelCheckpoint
 from pytorch_lightning.loggers import CSVLogger
 from torch.utils.data import DataLoader
 
@@ -86,6 +87,19 @@ def test_the_schedule_rises_and_ends_with_the_trainer_and_no_batch_repeats(lengt
     assert max(rates.seen) == pytest.approx(5e-3, rel=0.15)
     assert 0 < rates.seen[-1] < 5e-4
     assert len({str(batch) for batch in rates.batches}) == len(rates.batches)
+
+
+def test_a_fit_resumed_between_epochs_goes_on_with_the_same_batches(data, tmp_path):
+    runs, settings = [Rates(), Rates()], TRAIN | {"batch_tokens": 1500}
+    each_epoch = ModelCheckpoint(tmp_path, "{epoch}", save_top_k=-1)
+    trainer(runs[0], each_epoch, max_epochs=2, enable_checkpointing=True).fit(
+        GeneratorTraining(MODEL, train=settings), data
+    )
+    trainer(runs[1], max_epochs=2).fit(
+        GeneratorTraining(MODEL, train=settings), data, ckpt_path=tmp_path / "epoch=0.ckpt"
+    )
+    half = len(runs[0].batches) // 2
+    assert (runs[1].batches, runs[1].seen) == (runs[0].batches[half:], runs[0].seen[half:])
 
 
 def test_training_without_an_end_keeps_learning(data):
