@@ -3,6 +3,7 @@
 import ast
 import re
 import shlex
+import shutil
 from itertools import takewhile
 from pathlib import Path
 from string import Template
@@ -87,5 +88,8 @@ def test_the_rewriting_examples_run(page, toy_run, tmp_path, monkeypatch, capsys
 def test_a_model_converts_to_ctranslate2(toy_run, tmp_path):
     informal, formal = map(list, zip(*toy_pairs()[900:910], strict=True))
     assert (
-        CTranslate2(toy_run / "model", tmp_path / "converted", 1, 1, 500).rewrite(informal, beam=2) == formal
+        CTranslate2(shutil.copytree(toy_run / "model", tmp_path / "model"), 1, 1, 500).rewrite(
+            informal, beam=2
+        )
+        == formal
     )
