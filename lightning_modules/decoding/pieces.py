@@ -130,7 +130,7 @@ class Pieces:
             # A word that the tokenizer lacks may be a misspelling, which the model can mend.
             best = found[0].text if found else text
             if self.vocabulary.has_words(text) or pads(text, best) or words_of(text) == words_of(best):
-                return [Weighed(str(piece.prose), 1.0, False)]
+                return [Weighed(str(piece.prose), 1.0)]
         return ranking
 
     def _whole_outputs(
@@ -156,19 +156,17 @@ def joined(plan: Plan, done: Mapping[Piece, Ranking]) -> Ranking:
     def ranking(part: str | Weighed | Piece) -> Ranking:
         if isinstance(part, Piece):
             return done[part] or [_held(part.prose)]
-        return [Weighed(part, 1.0, False) if isinstance(part, str) else part]
+        return [Weighed(part, 1.0) if isinstance(part, str) else part]
 
     rankings, outputs = list(map(ranking, plan)), dict[str, Weighed]()
     for rank in range(max(map(len, rankings))):
-        texts, confidences, doubts = zip(
-            *(its[rank if rank < len(its) else 0] for its in rankings), strict=True
-        )
-        outputs.setdefault(text := "".join(texts), Weighed(text, min(confidences), any(doubts)))
+        texts, confidences = zip(*(its[rank if rank < len(its) else 0] for its in rankings), strict=True)
+        outputs.setdefault(text := "".join(texts), Weighed(text, min(confidences)))
     return list(outputs.values())
 
 
 def _held(prose: Prose) -> Weighed:
-    return Weighed(str(prose), 0.0, True)
+    return Weighed(str(prose), 0.0)
 
 
 def _fit(piece: Piece, text: str, output: str) -> str:

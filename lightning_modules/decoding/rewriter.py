@@ -8,7 +8,7 @@ from typing import Literal, Self
 from lightning_modules.config import DecodeConfig
 from lightning_modules.decoding.decoder import Decoder
 from lightning_modules.decoding.pieces import Piece, Pieces, Ranking, joined
-from lightning_modules.decoding.trust.confidence import Caution
+from lightning_modules.decoding.trust.confidence import DOUBTFUL, Caution
 from lightning_modules.decoding.vocabulary import Vocabulary
 from restyle_io.errors import UserError
 from restyle_text.glossary import Glossary
@@ -77,9 +77,9 @@ class Rewriter:
 
 
 def _reviewed(line: str, ranking: Ranking) -> Rewrite:
-    output, confidence, doubtful = ranking[0]
+    output, confidence = ranking[0]
     status: Status
-    if doubtful:
+    if confidence < DOUBTFUL:
         status = "held" if output == line and not confidence else "doubtful"
     else:
         status = "unchanged" if output == line else "rewritten"

@@ -30,7 +30,6 @@ _CLOSED = re.compile(r"(?:^|[.?!])\W*$")
 class Weighed(NamedTuple):
     text: str
     confidence: float
-    doubtful: bool
 
 
 class Caution:
@@ -74,7 +73,7 @@ class Caution:
             output, misspelt = self._speller.mend(output)
             doubts_left += misspelt
         confidence *= _LEFT_IN**doubts_left
-        return Weighed(output, confidence, confidence < DOUBTFUL)
+        return Weighed(output, confidence)
 
 
 def _span(new: Sequence[re.Match[str]], edit: Change, length: int) -> range:
@@ -97,10 +96,11 @@ def _spells_out(old: Sequence[str], new: Sequence[str]) -> bool:
 
 def _is_surely_mended(text: str, output: str, probability: float) -> bool:
     """A name's capital, a shout or a run-on matters. A comma more or less is taste."""
-    marks = ["".join(WHOLE_WORD.sub("", side).replace(",", "").split()) for side in (text, output)]
-    before, after = (len(_STOP_OR_CAPITAL.findall(side)) for side in (text, output))
-    is_calmer = len(_SHOUT.findall(output)) < len(_SHOUT.findall(text))
-    return probability > (_LIKELY if after > before or is_calmer else _NEEDED if marks[0] != marks[1] else 1)
+    stops, shouts = (len(its.findall(output)) - len(its.findall(text)) for its in (_STOP_OR_CAPITAL, _SHOUT))
+    if stops > 0 or shouts < 0:
+        return probability > _LIKELY
+    old, new = ("".join(WHOLE_WORD.sub("", side).replace(",", "").split()) for side in (text, output))
+    return old != new and probability > _NEEDED
 
 
 def _undone(
