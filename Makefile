@@ -41,7 +41,7 @@ train-em train-fr: train-%: have-gyafc $(READY)
 
 # This needs only the standard library, so it answers before anything is installed.
 have-gyafc:
-	@[ -n "$$GYAFC" ] || $(PYTHON) -c 'from datamodules.readers.gyafc import HOW_TO_GET; raise SystemExit(HOW_TO_GET)'
+	@[ -n "$$GYAFC" ] || $(PYTHON) -c 'from datamodules import licensed; raise SystemExit(licensed.GYAFC)'
 
 train-yelp: ## [YELP=DIR]: unsupervised sentiment transfer on Li et al.'s Yelp reviews, fetched if need be
 train-amazon: ## [AMAZON=DIR]: the same on their Amazon reviews

@@ -17,4 +17,4 @@ sweep-bag: $(READY) ## The slides' sweep of the bag's threshold and window; ARGS
 	$(RESTYLE) sweep bag bow-maxent $(SAMPLE_MT) $(ARGS)
 
 have-iwslt:
-	@[ -n "$$IWSLT" ] || $(PYTHON) -c 'from datamodules.iwslt.release import HOW_TO_GET; raise SystemExit(HOW_TO_GET)'
+	@[ -n "$$IWSLT" ] || $(PYTHON) -c 'from datamodules import licensed; raise SystemExit(licensed.IWSLT)'

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from datamodules import licensed
 from datamodules.config import DataConfig
 from datamodules.corpus import Corpus, EvalSet, Pairs, complete_rows
 from datamodules.iwslt.segments import Segment, by_id, is_btec, is_ted_metadata, read_btec, read_ted_xml
@@ -14,11 +15,6 @@ from restyle_io.lines import read_parallel
 from restyle_io.messages import say
 from restyle_io.tables import Row
 
-HOW_TO_GET = (
-    "IWSLT's corpora come from the organisers (BTEC) and from wit3.fbk.eu (TED). Unpack one, then run "
-    "`make train-iwslt IWSLT=DIR` or pass data.root=DIR. Meanwhile, `make demo-mt` trains on the sample in "
-    "the package, and `restyle train fst` on pairs of your own."
-)
 _DECORATIONS = ("mref", "txt", "xml", "gz")
 _RECOGNISED = re.compile(r"(\d+|n)-?best|\b(slf|asr)\b", re.IGNORECASE)
 _SPLITS = {"train": "train", "valid": "dev|valid", "test": "test|tst|eval"}
@@ -37,7 +33,7 @@ class _Files:
 def read_iwslt(config: DataConfig) -> Corpus:
     """Validate on the first dev set and test on the rest, unless the config names the sets."""
     if not config.root:
-        raise UserError(HOW_TO_GET)
+        raise UserError(licensed.IWSLT)
     root, reader = existing(config.root, "data.root"), Reader(config.encoding)
     sets = _find_sets(root, config.source, config.target)
     train = [files for files in sets if files.split == "train" and files.target]

@@ -2,18 +2,13 @@
 
 from pathlib import Path
 
+from datamodules import licensed
 from datamodules.config import StyleDataConfig
 from datamodules.corpus import Corpus, EvalSet
 from datamodules.readers.files import Reader, as_eval_set, as_pairs, existing, joined, require
 from restyle_io.errors import UserError
 
 DOMAINS = {"em": "Entertainment_Music", "fr": "Family_Relationships"}
-
-HOW_TO_GET = (
-    "GYAFC is licensed on request: follow https://github.com/raosudha89/GYAFC-corpus, then run "
-    "`make train-em GYAFC=DIR` or pass data.root=DIR. Meanwhile, `make demo` trains on the sample in the "
-    "package, and `restyle train style` on pairs of your own."
-)
 
 
 def read_gyafc(config: StyleDataConfig) -> Corpus:
@@ -39,12 +34,12 @@ def read_gyafc(config: StyleDataConfig) -> Corpus:
 def _find_root(given: str) -> Path:
     """The folder that holds the two domains, from itself, its parent or one of them."""
     if not given or not Path(given).expanduser().exists():
-        raise UserError(f"{given} does not exist. {HOW_TO_GET}" if given else HOW_TO_GET)
+        raise UserError(f"{given} does not exist. {licensed.GYAFC}" if given else licensed.GYAFC)
     path = existing(given, "data.root")
     for root in (path, path / "GYAFC_Corpus", path.parent):
         if any((root / domain).is_dir() for domain in DOMAINS.values()):
             return root
-    raise UserError(f"{path} does not hold {' and '.join(DOMAINS.values())}. {HOW_TO_GET}")
+    raise UserError(f"{path} does not hold {' and '.join(DOMAINS.values())}. {licensed.GYAFC}")
 
 
 def _read_set(reader: Reader, root: Path, domain: str, split: str, reverse: bool) -> EvalSet:

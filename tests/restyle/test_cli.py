@@ -79,10 +79,15 @@ def make(*words):
     return subprocess.run(["make", *words], capture_output=True, text=True, cwd=ROOT)
 
 
-def test_make_train_em_without_gyafc_says_what_to_do_before_installing():
-    done = make("train-em", "GYAFC=", "READY=never-built")
+@pytest.mark.parametrize(
+    ("target", "source"), [("train-em", "raosudha89/GYAFC-corpus"), ("train-iwslt", "wit3.fbk.eu")]
+)
+def test_make_without_a_licensed_corpus_says_what_to_do_before_installing(target, source):
+    bare = f"PYTHON={sys.executable} -S"  # with no package installed
+    done = make(target, "GYAFC=", "IWSLT=", "READY=never-built", bare)
     assert done.returncode != 0
-    assert "raosudha89/GYAFC-corpus" in done.stderr
+    assert source in done.stderr
+    assert "Traceback" not in done.stderr
     assert "pip" not in done.stdout
 
 
