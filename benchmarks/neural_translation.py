@@ -2,7 +2,8 @@
 
 The Transformer starts from scratch, with the settings that suit small corpora: few subwords, three layers a
 side, tied embeddings, heavy dropout, small batches and averaged weights. It gets restyle's tokens and
-detokeniser. Its clock stops while it is scored, and its best point is chosen on `valid`.
+detokeniser. Its clock stops while it is scored, and its best point is chosen on `valid`. With `--steps` it
+trains for so many steps instead of minutes, and on a GPU if there is one.
 """
 
 import json
@@ -22,14 +23,17 @@ from transformers import M2M100Config, M2M100ForConditionalGeneration
 
 import restyle
 from benchmarks.translation import Corpus, Figures, train
-from restyle_io.devices import computes_in_bf16
+from datamodules.readers.translation import read_translation_corpus
+from experiments.loading import load_config
+from experiments.translation.data import prepare
+from restyle_io.devices import choose_device, computes_in_bf16
 from restyle_io.messages import say
 from restyle_text.batching import by_length
 from scorers.bleu import chrf, sacre_bleu
 
 PAD, END = 0, 1
 WIDTH, LAYERS, BATCH_TOKENS, RATE, WARM_UP, BEAM = 256, 3, 1500, 1e-3, 400, 5
-SCORED_AT = (1 / 12, 1 / 6, 1 / 3, 2 / 3, 1)  # of the time
+SCORED_AT = (1 / 12, 1 / 6, 1 / 3, 2 / 3, 1)  # of the training
 
 
 def scores(outputs: Sequence[str], references: Sequence[str]) -> Figures:
@@ -71,9 +75,9 @@ def new_model(size: int) -> M2M100ForConditionalGeneration:
 
 
 def learn(
-    model: torch.nn.Module, sources: list[list[int]], targets: list[list[int]], minutes: float
+    model: torch.nn.Module, sources: list[list[int]], targets: list[list[int]], budget: Figures
 ) -> Iterator[tuple[Figures, torch.nn.Module]]:
-    """The recent weights' average, at each share of the time."""
+    """The recent weights' average, at each share of the `budget`, which is of `train_s` or `steps`."""
 
     def batches() -> Iterator[list[int]]:
         while True:
@@ -81,19 +85,23 @@ def learn(
             rng.shuffle(epoch := by_length(lengths, BATCH_TOKENS))
             yield from epoch
 
-    rng, bf16 = random.Random(1), computes_in_bf16(torch.device("cpu"))
+    rng, bf16 = random.Random(1), computes_in_bf16(model.device)
     optimiser = torch.optim.AdamW(model.parameters(), RATE, betas=(0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / WARM_UP, (WARM_UP / (step + 1)) ** 0.5)
     )
-    average = AveragedModel(model, avg_fn=lambda mean, new, count: mean.lerp(new, 9 / (count.item() + 10)))
-    seconds, steps, stream = 0.0, 0, batches()
+    average = AveragedModel(
+        model, multi_avg_fn=lambda means, new, count: torch._foreach_lerp_(means, new, 9 / (int(count) + 10))
+    )
+    spent, stream = {"train_s": 0.0, "steps": 0}, batches()
     for share in SCORED_AT:
-        while seconds < 60 * minutes * share:
+        while all(spent[key] < share * most for key, most in budget.items()):
             start, rows = time.perf_counter(), next(stream)
-            source, target = (padded([side[row] for row in rows]) for side in (sources, targets))
+            source, target = (
+                padded([side[row] for row in rows]).to(model.device) for side in (sources, targets)
+            )
             history = torch.nn.functional.pad(target[:, :-1], (1, 0), value=END)
-            with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
+            with torch.autocast(model.device.type, torch.bfloat16, enabled=bf16):
                 logits = model(source, source != PAD, decoder_input_ids=history, use_cache=False).logits
                 loss = cross_entropy(
                     logits.flatten(0, 1), target.flatten(), ignore_index=PAD, label_smoothing=0.1
@@ -104,14 +112,14 @@ def learn(
             optimiser.step()
             schedule.step()
             average.update_parameters(model)
-            seconds, steps = seconds + time.perf_counter() - start, steps + 1
-        yield {"train_s": seconds, "steps": steps}, average.module.eval()
+            spent = {"train_s": spent["train_s"] + time.perf_counter() - start, "steps": spent["steps"] + 1}
+        yield dict(spent), average.module.eval()
 
 
 def generate(model: torch.nn.Module, sources: list[list[int]]) -> list[list[int]]:
     outputs: dict[int, list[int]] = {}
-    for rows in by_length(list(map(len, sources)), BATCH_TOKENS // 2):
-        source = padded([sources[row] for row in rows])
+    for rows in by_length(list(map(len, sources)), BATCH_TOKENS):
+        source = padded([sources[row] for row in rows]).to(model.device)
         found = model.generate(
             source, attention_mask=source != PAD, num_beams=BEAM, max_new_tokens=2 * source.shape[1] + 5
         )
@@ -119,12 +127,16 @@ def generate(model: torch.nn.Module, sources: list[list[int]]) -> list[list[int]
     return [outputs[row] for row in range(len(sources))]
 
 
-def side_by_side(corpus: Corpus, run: Path, minutes: float) -> Figures:
-    combined, translator = train(corpus, run, "combined"), restyle.load(run)
-    languages = translator.system.languages
+def combined(corpus: Corpus, run: Path) -> Figures:
+    figures, translator = train(corpus, run, "combined"), restyle.load(run)
     held = {split: corpus.lines(split) for split in ("valid", "test")}
-    combined |= {split: scores(translator.translate(pair[0]), pair[1]) for split, pair in held.items()}
+    return figures | {split: scores(translator.translate(pair[0]), pair[1]) for split, pair in held.items()}
 
+
+def transformer(corpus: Corpus, budget: Figures) -> Figures:
+    config = load_config("bow-maxent", corpus.settings())  # which needs no aligner
+    languages = prepare(config, read_translation_corpus(config.data, config.seed)).languages
+    held = {split: corpus.lines(split) for split in ("valid", "test")}
     text = corpus.tokenized("train", languages)
     bpe = fit_subwords([*text[0], *text[1]])
 
@@ -132,16 +144,15 @@ def side_by_side(corpus: Corpus, run: Path, minutes: float) -> Figures:
         return [[*encoding.ids, END] for encoding in bpe.encode_batch(lines)]
 
     torch.manual_seed(1)
-    curve = []
-    for point, model in learn(new_model(bpe.get_vocab_size()), *map(encode, text), minutes):
+    curve, device = [], choose_device("auto" if "steps" in budget else "cpu")
+    for point, model in learn(new_model(bpe.get_vocab_size()).to(device), *map(encode, text), budget):
         for split, (_, references) in held.items():
             ids = generate(model, encode(corpus.tokenized(split, languages)[0]))
             outputs = [languages.write(line.split()) for line in bpe.decode_batch(ids)]
             point[split] = scores(outputs, references)
         say(f"Transformer: {point}")
         curve.append(point)
-    best = max(curve, key=lambda point: point["valid"]["bleu"])
-    return {"pairs": len(text[0]), "combined": combined, "transformer": best, "transformer_curve": curve}
+    return max(curve, key=lambda point: point["valid"]["bleu"]) | {"curve": curve}
 
 
 def main() -> None:
@@ -150,11 +161,19 @@ def main() -> None:
     parser.add_argument("--languages", nargs=2, default=("zh", "en"), metavar=("SOURCE", "TARGET"))
     parser.add_argument("--minutes", type=float, default=60, help="the Transformer's, for each size")
     parser.add_argument("--pairs", type=int, nargs="+", default=(5000, 0), help="sizes to train on; 0 is all")
+    parser.add_argument("--steps", type=int, help="the Transformer's, in place of --minutes")
+    parser.add_argument("--only", choices=("combined", "transformer"))
     args = parser.parse_args()
+    budget = {"steps": args.steps} if args.steps else {"train_s": 60 * args.minutes}
     whole, sizes = Corpus(args.corpus, *args.languages), []
     for pairs in args.pairs:
         with TemporaryDirectory() as scratch:
-            sizes.append(side_by_side(whole.sample(pairs, Path(scratch)), Path(scratch, "run"), args.minutes))
+            corpus = whole.sample(pairs, Path(scratch))
+            sizes.append(figures := {"pairs": len(corpus.lines("train")[0])})
+            if args.only != "transformer":
+                figures["combined"] = combined(corpus, Path(scratch, "run"))
+            if args.only != "combined":
+                figures["transformer"] = transformer(corpus, budget)
     print(json.dumps({"threads": torch.get_num_threads(), "sizes": sizes, "ratios": {}}))
 
 

@@ -35,6 +35,9 @@ class Corpus(NamedTuple):
     source: str = "zh"
     target: str = "en"
 
+    def settings(self) -> list[str]:
+        return [f"data.{key}={value}" for key, value in self._asdict().items()]
+
     def paths(self, split: str) -> list[Path]:
         return [self.root / f"{split}.{language}" for language in (self.source, self.target)]
 
@@ -76,8 +79,7 @@ def _seconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 def train(corpus: Corpus, run: Path, system: str = "fst") -> Figures:
     """The whole command: imports, alignment, tuning of every mode, export and scoring."""
-    settings = [f"data.{key}={value}" for key, value in corpus._asdict().items()]
-    command = [*RESTYLE, "train", system, *settings, f"run.dir={run}", "wandb.mode=offline"]
+    command = [*RESTYLE, "train", system, *corpus.settings(), f"run.dir={run}", "wandb.mode=offline"]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     seconds = _seconds(lambda: subprocess.run(command, check=True))
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
