@@ -14,7 +14,9 @@ from maxent.config import LogLinear
 from maxent.models import Models, Scored, totals, weigh
 from restyle_text.ngram.model import NgramModel, sentence_costs, unigram_costs
 
-ORDER_FEATURES = ("lm_weight", "class_lm_weight", "order_weight", "target_jump")
+LATE_FEATURES = ("lm_weight", "class_lm_weight", "order_weight", "target_jump", "joint_weight")
+_RESCORED = 10  # candidates a sentence; more gained nothing
+_USUAL_COST = 2.0  # of a word under the joint model. Less this, its feature says little about length.
 _MOST_ORDERS = 6
 _IN_CONTEXT = 0.7  # a word costs about this share of its cost as a unigram
 
@@ -24,10 +26,17 @@ def decode(source: Source, models: Models, lm: NgramModel, weights: LogLinear, n
     if not models.tuples:
         return arrange(choose_bag(source, models, weights), models, lm, weights, weights.beam, nbest)
     chosen = choose_tuples(source, models, weights, max(weights.candidates, nbest))
+    nbest = max(nbest, _RESCORED) if weights.joint_weight else nbest
     # Many candidates need only a few orders each.
-    return arrange(
+    found = arrange(
         chosen, models, lm, weights, weights.target_beam, min(nbest, 2 + nbest // 20, _MOST_ORDERS)
     )
+    if not (weights.joint_weight and len(found.owner)):
+        return found
+    assert models.joint
+    owner, words, features = found.select(found.weighed(weights).ranked(nbest))
+    costs = models.joint.costs(source.sentences, owner, words._replace(values=models.known(words.values)))
+    return Scored(owner, words, features | {"joint_weight": costs - _USUAL_COST * words.lengths})
 
 
 def arrange(

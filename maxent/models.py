@@ -9,6 +9,7 @@ from fst.decode import Candidates
 from fst.transducer import Transducer
 from maxent.bag import BagModel
 from maxent.config import LogLinear
+from maxent.neural.joint import JointModel
 from maxent.ordering import OrderModel
 from maxent.sequential import SequentialModel
 from maxent.word_classes import WordClasses
@@ -27,6 +28,7 @@ class Models:
     tuples: Transducer | None = None
     sequential: SequentialModel | None = None
     order: OrderModel | None = None
+    joint: JointModel | None = None
 
     def known(self, words: np.ndarray) -> np.ndarray:
         """Target ids, with UNK for the words that pass through from outside the vocabulary."""

@@ -21,6 +21,7 @@ from maxent.bag import BagModel
 from maxent.config import LogLinear
 from maxent.decode import decode
 from maxent.models import Models
+from maxent.neural.joint import JointModel
 from maxent.ordering import OrderModel
 from maxent.sequential import SequentialModel
 from maxent.word_classes import WordClasses
@@ -35,6 +36,7 @@ _PARTS: dict[str, type] = {
     "tuples": Transducer,
     "sequential": SequentialModel,
     "order": OrderModel,
+    "joint": JointModel,
 }
 
 
@@ -90,6 +92,9 @@ def load(folder: Path, given: Mapping[str, Any]) -> tuple[MaxentSystem, LogLinea
             name: store.read_arrays(folder / f"{name}.npz", _PARTS[name]) for name in description["parts"]
         }
         weights = LogLinear(**{**description["tuned"], **given})
-        if weights.order_weight and "order" not in parts:
-            raise UserError("This run was trained with decode.order_weight=0, so it has no order model.")
+        for name in ("order", "joint"):
+            if getattr(weights, f"{name}_weight") and name not in parts:
+                raise UserError(
+                    f"This run was trained with decode.{name}_weight=0, so it has no {name} model."
+                )
         return MaxentSystem(languages, lm, Models(**parts)), weights

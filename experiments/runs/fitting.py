@@ -50,7 +50,7 @@ def fit(
             + (", resuming from its checkpoint." if checkpoint else ".")
         )
     devices = cluster.processes_here() if together else 1
-    with _contained():
+    with contained():
         trainer = Trainer(
             accelerator=device.type,
             devices=devices,
@@ -100,7 +100,7 @@ class _Checkpoints(TorchCheckpointIO):
 
 
 @contextmanager
-def _contained() -> Iterator[None]:
+def contained() -> Iterator[None]:
     """Silence Lightning's banners and advice, which do not apply here, and restore the signal handlers."""
     loggers = {
         logger: logger.level for logger in map(logging.getLogger, ("pytorch_lightning", "lightning_fabric"))

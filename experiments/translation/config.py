@@ -27,7 +27,7 @@ _MAXENT_RANGES: Ranges = {
     (1, 500): "model.word_classes",
     (0.001, 0.999): "decode.threshold",
     (0, 20): """decode.tuple_weight decode.seq_weight decode.bag_weight decode.order_weight decode.lm_weight
-        decode.class_lm_weight""",
+        decode.class_lm_weight decode.joint_weight""",
     (-100, 100): "decode.empty_penalty decode.repeat_penalty decode.deletion_penalty",
 }
 

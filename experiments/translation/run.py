@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def train(config: TranslationSettings, callbacks: Sequence[object] = ()) -> RunFolder:
     if callbacks:
-        raise UserError("Translation is not trained under Lightning, so it takes no callbacks.")
+        raise UserError("Callbacks are for style transfer. A translation run takes none.")
     return TranslationRun(config).train()
 
 

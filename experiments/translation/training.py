@@ -4,6 +4,7 @@ import math
 import shutil
 import time
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ from fst.tune import modes
 from maxent import system as maxent
 from maxent import train as maxent_training
 from maxent.config import STARTS
+from maxent.neural.joint import JointModel
 from maxent.punctuation.model import PunctuationModel, train_punctuation
 from maxent.punctuation.punctuator import Punctuator
 from restyle_io.atomic import atomic_path
@@ -33,6 +35,8 @@ from restyle_io.integrity import seal
 from restyle_io.lines import write_lines
 from restyle_io.messages import say
 from restyle_text.ngram.arpa import write_arpa
+
+_FEWEST_FOR_JOINT = 2000  # pairs
 
 
 def train_and_score(
@@ -43,19 +47,35 @@ def train_and_score(
     stages = Stages(Path(config.run.shared).expanduser() if config.run.shared else folder.checkpoints)
     bitext = prepared.bitext(config.seed, stages if maxent_training.needs_alignment(config.kind) else None)
 
+    joint: JointModel | None = None
+
     def train_on(chosen: np.ndarray, settings: dict[str, Any] = given) -> TextSystem:
         pairs = bitext.select(np.flatnonzero(chosen))
         if isinstance(config, MaxentExperiment):
             orders = config.decode.order_weight != 0
-            return maxent_training.train(
+            trained = maxent_training.train(
                 config.kind, pairs, languages, config.model, config.seed, stages, prepared.lm, orders
             )
+            trained.models.joint = joint
+            return trained
         sides = {start.permutes_source for start in modes(settings)}
         return fst_training.train(pairs, languages, config.model, sides, prepared.lm)
 
     valid, is_training_pair = corpus.valid[0], prepared.valid_rows < 0
     metrics: Metrics = {"train/pairs": int(is_training_pair.sum()), "train/overlong_pairs": prepared.overlong}
     system = train_on(is_training_pair)
+    if isinstance(system, maxent.MaxentSystem) and "joint_weight" in STARTS[config.kind]:
+        if is_training_pair.sum() < _FEWEST_FOR_JOINT:
+            given.setdefault("joint_weight", 0.0)
+        if given.get("joint_weight") != 0:
+            from experiments.translation.joint_model import fit_joint_model  # imports torch
+
+            # Once, whatever folds follow, since it is most of the work.
+            pairs = bitext.select(np.flatnonzero(is_training_pair))
+            problem = pairs.sources, pairs.targets, pairs.weights, system.models.classes, config.seed
+            system.models.joint = joint = stages(
+                "joint", JointModel, partial(fit_joint_model, tracker), *problem
+            )
     tuned: list[Any]
     if isinstance(system, maxent.MaxentSystem):
         tuned = [tune_maxent(config.kind, system, valid, given, deadline, tracker)]

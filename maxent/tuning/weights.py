@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from maxent.config import LogLinear
-from maxent.decode import ORDER_FEATURES
+from maxent.decode import LATE_FEATURES
 from maxent.models import Scored
 from maxent.tuning.risk import centred, first_rows, least_risk, posterior
 from scorers.coordinate_search import Coordinate, coordinate_search
@@ -22,7 +22,11 @@ Bleu = Callable[[np.ndarray], float]
 NBEST = 30
 _ROUNDS = 3
 _NUDGES = np.array(sorted(np.linspace(-3, 3, 61), key=abs))
-_LEAST = {"order_weight": 0.02, "tuple_weight": 0.02}  # at 0 these features are not computed
+_LEAST = {
+    "order_weight": 0.02,
+    "tuple_weight": 0.02,
+    "joint_weight": 0.02,
+}  # at 0 these features are not computed
 # A list shows only what lies near its own settings, so tuning first looks at other lengths and at less
 # reordering. At the end it tries the settings that decide what is in a list, and so are no weights.
 _PROBES = ({"insertion_penalty": 0.6}, {"insertion_penalty": -0.6}, {"target_jump": 0.6})
@@ -134,7 +138,7 @@ def _insertion(
     penalty: float,
 ) -> float:
     """The insertion penalty that changes the first pass's length by as much as the final output's."""
-    lengths, early = features[:, names.index("length_penalty")], ~np.isin(names, ORDER_FEATURES)
+    lengths, early = features[:, names.index("length_penalty")], ~np.isin(names, LATE_FEATURES)
 
     def length(weights: np.ndarray, penalty: float = 0.0) -> float:
         return np.sum(posterior(owners, np.einsum("cf,f", features, weights) + penalty * lengths) * lengths)

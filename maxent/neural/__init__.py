@@ -1,0 +1,1 @@
+"""The joint model: a small recurrent network that rescores the best translations."""
