@@ -61,8 +61,8 @@ class JointBatch:
 
     @property
     def tokens(self) -> int:
-        """How many tokens its losses cover."""
-        return sum(map(len, self.pairs.targets + (self.unlabeled.sentences if self.unlabeled else [])))
+        """Those of its pairs' targets, so that their loss weighs the same with unlabeled text or without."""
+        return sum(map(len, self.pairs.targets or (self.unlabeled.sentences if self.unlabeled else [])))
 
     def share(self, rank: int, size: int) -> "JointBatch":
         """What process `rank` of `size` works on. It may have no pairs."""

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 from pytorch_lightning import LightningDataModule
 from torch.utils.data import DataLoader
 
-from datamodules.augment.pseudo_pairs import Sides
+from datamodules.augment.noise import Sides
 from datamodules.batches import Example
 from datamodules.config import StyleDataConfig
 from datamodules.corpus import Corpus, EvalSet, Pairs, usable_unlabeled

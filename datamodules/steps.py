@@ -9,9 +9,9 @@ from datamodules.tokenised import TokenisedCorpus
 
 _MADE_UP_EPOCH = 50_000  # tokens at most; fresh made-up pairs teach more than another pass over all of them
 # The stretch of training over which each kind of batch is spread, with parallel text and without. Real pairs
-# have the last word, and back-translation waits until the generator can write the other style.
+# have the last word, and its own rewrites wait until the generator can write the other style.
 _SPANS = {
-    True: {"pairs": (0.0, 1.0), "noised": (0.0, 0.6), "roughened": (0.0, 0.85)},
+    True: {"pairs": (0.0, 1.0), "noised": (0.0, 0.6), "roughened": (0.0, 0.85), "originals": (0.35, 0.97)},
     False: {"pairs": (0.0, 0.7), "originals": (0.5, 1.0)},
 }
 
@@ -89,7 +89,8 @@ class JointBatches:
             corpus.sentences(s) if on_parallel or not corpus.unlabeled[s] else corpus.unlabeled[s]
             for s in (0, 1)
         ]
-        self._unlabeled = BothStyles(sides, batch_tokens, (seed, 2))
+        # With no pairs to hold it, the reverse direction would learn only to fool the discriminator.
+        self._unlabeled = BothStyles(sides if reverse_share else sides[:1], batch_tokens, (seed, 2))
         longest = math.inf if corpus.parallel else _MADE_UP_EPOCH / batch_tokens
         self.steps_per_epoch = min(self._pairs[1][-1].steps_per_epoch, longest)
         self._made_up = {
@@ -100,7 +101,7 @@ class JointBatches:
         # How many batches there are of each kind that is seen only once.
         self._once = {kind: epochs.steps_per_epoch for kind, (_, epochs) in self._made_up.items()}
         if any(corpus.originals):
-            tokens = 2 * batch_tokens  # as many as in a step's pairs, which go both ways
+            tokens = 2 * batch_tokens  # about half of them end up in the step
             self._originals = BothStyles(list(corpus.originals), tokens, (seed, 4))
             self._once["originals"] = math.ceil(self._originals.steps_per_epoch)
 

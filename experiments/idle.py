@@ -38,9 +38,20 @@ def _style(config: Any, corpus: Corpus) -> _Rules:
         "loss.on_parallel loss.relaxation train.unlabeled_",
         "without the discriminator or cycle loss, which recipe=paper has",
     )
+    yield not loss.cycle_weight, "loss.cycle_steers", "without the cycle loss"
     yield config.train.steps, "train.epochs", "beside train.steps"
     yield corpus.parallel, "train.back_translated", "on a corpus with pairs"
-    yield not corpus.parallel, "train.noised train.roughened train.rehearse", "on a corpus without pairs"
+    yield not config.train.self_trained, "train.guide_", "without train.self_trained"
+    yield (
+        not corpus.unlabeled[0],
+        "train.self_trained train.guide_",
+        "without unlabeled text in the source style",
+    )
+    yield (
+        not corpus.parallel,
+        "train.noised train.roughened train.rehearse train.self_trained train.guide_",
+        "on a corpus without pairs",
+    )
 
 
 def _translation(config: Any) -> _Rules:

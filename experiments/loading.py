@@ -116,6 +116,12 @@ def parse_run_config(text: str, origin: Path) -> tuple[Layer, dict[str, Any]]:
         settings.setdefault("data.split_seed", settings.get("seed", 1))
         if settings.get("wandb.samples") == "50":
             del settings["wandb.samples"]
+    if "train.back_translated" in settings:  # a style run, which may be older than these settings
+        settings = {
+            "train.self_trained": 0,
+            "discriminator.blind_to_form": False,
+            "loss.cycle_steers": True,
+        } | settings
     return settings, record
 
 

@@ -11,6 +11,8 @@ UNTUNED = {
     "coverage": 0.0,
     "strength": 0.0,
     "change_cost": 0.0,
+    "leftover": 0.0,
+    "dropping": 0.0,
     "oddness": 0.4,
     "coining": 3.0,
     "meddling": 2.0,
@@ -50,6 +52,8 @@ class DiscriminatorConfig:
     """How many of the commonest tokens it tells apart."""
     lm_weight: float = 1.0
     """The weight of the language-modelling loss beside Eq. 3."""
+    blind_to_form: bool = True
+    """Show it both styles in the same case and spacing, or a generator could satisfy it by tidying alone."""
     lr: float = 2e-3
     """The peak learning rate."""
     batch_tokens: int = 1024
@@ -72,6 +76,8 @@ class LossConfig:
     """Section 5.2: the two losses above also use the parallel sentences. Implied without unlabeled text."""
     relaxation: Literal["straight-through", "expected"] = "expected"
     """What carries their gradient: the tokens with their probabilities' gradient, or expected embeddings."""
+    cycle_steers: bool = False
+    """The cycle loss also moves the first rewrite, as in the paper. That pays for keeping the style."""
     label_smoothing: float = 0.1
     """Applies to the translation and cycle losses."""
 
@@ -98,10 +104,16 @@ class TrainConfig:
     """When going on from a model of the same styles: half of each batch is its own pairs, at half `lr`."""
     back_translated: int = 0
     """Without pairs: the most sentences to train on as rewrites of what the generator makes of them."""
+    self_trained: int = 0
+    """With pairs: the most unlabeled sentences for the generator to rewrite, and train on the best of."""
+    guide_encoder: str = "intfloat/e5-small-v2"
+    """The sentence encoder that weighs those rewrites' style and meaning. This one knows English."""
+    guide_lm: str = "distilbert/distilgpt2"
+    """The language model that weighs their fluency. So does this one."""
     reverse_share: float = 0.15
     """The share of pairs that also train the reverse direction, weighted to stand for all of them."""
-    unlabeled_every: int = 20
-    """The discriminator and cycle losses join one step in this many."""
+    unlabeled_every: int = 4
+    """The discriminator and cycle losses join one step in this many, weighted to stand for all of them."""
     unlabeled_start: float = 0.3
     """The share of training that passes before they first do."""
     lr: float = 1.5e-4
@@ -145,7 +157,11 @@ class DecodeConfig:
     coverage: float | None = None
     """What a finished hypothesis pays for each letter of the input that it lacks. None: tuned."""
     change_cost: float | None = None
-    """What it pays for each word that it adds or removes. None: 0, or 2.5 without pairs."""
+    """What it pays for each word that it adds or removes. None: 0 or tuned, or 2.5 without pairs."""
+    leftover: float | None = None
+    """What it pays for keeping a word of the other style, for each nat that it leans. None: 0, or tuned."""
+    dropping: float | None = None
+    """What it pays for each word of the input that it drops, but for the other style's. None: 0, or tuned."""
     oddness: float | None = None
     """In a model without pairs: what it pays for each nat of odd wording, by n-grams. None: 0.4."""
     coining: float | None = None

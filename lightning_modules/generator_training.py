@@ -8,11 +8,14 @@ import torch
 from torch import Tensor
 
 from datamodules.batches import Example, Examples, Ids, JointBatch, Labeled
+from datamodules.modules import StyleDataModule
 from lightning_modules import losses
 from lightning_modules.backbones.packed_text import Text
 from lightning_modules.decoding.beam import search
 from lightning_modules.generator import OutputLayer
 from lightning_modules.lifecycle.generator import GeneratorModule
+from lightning_modules.self_training.guide import guide_for
+from lightning_modules.self_training.teacher import Teacher
 
 _SAMPLED_TOKENS = 1000
 
@@ -20,13 +23,22 @@ Terms = dict[str, Tensor]
 
 
 class GeneratorTraining(GeneratorModule):
-    """Without parallel text, it trains on made-up pairs and then on its own back-translations."""
+    """Beside pairs it may train on its own best rewrites, and without, on its own back-translations."""
+
+    teacher: Teacher | None = None
+
+    def learn_from(self, data: StyleDataModule) -> None:
+        super().learn_from(data)
+        train, self.teacher = self.train_config, None
+        if self.tokenised.parallel and any(self.tokenised.originals):
+            guide = guide_for(train, data.corpus)
+            self.teacher = Teacher(self.model, guide)
 
     def training_step(self, batch: JointBatch) -> Terms:
         if self.progress < self.train_config.unlabeled_start:
             batch = replace(batch, unlabeled=None)
         if batch.originals:
-            batch = JointBatch(self.back_translate(batch.originals), batch.unlabeled)
+            batch = JointBatch(self.own_pairs(batch.originals), batch.unlabeled)
         loss, terms = self.objective(batch, self.global_rank, self.trainer.world_size)
         self.log("train/loss", loss, sync_dist=True, prog_bar=True)
         self.log_dict({f"train/{name}": value for name, value in terms.items()})
@@ -80,6 +92,9 @@ class GeneratorTraining(GeneratorModule):
         return self.generator(
             self.text(pairs.sources), self.tensor(pairs.styles), self.text(pairs.targets), output
         )
+
+    def own_pairs(self, originals: Labeled) -> Examples:
+        return self.teacher.pairs(originals.sentences) if self.teacher else self.back_translate(originals)
 
     def back_translate(self, originals: Labeled, checked: bool = True) -> Examples:
         """Each sentence as the rewrite of what the generator makes of it (Sennrich et al. 2016).

@@ -43,14 +43,14 @@ class JointTraining(GeneratorTraining):
             self.discriminator.freeze().check(fingerprint(self.model.styles, self.model.subwords))
 
     def summed_loss(self, batch: JointBatch, output: OutputLayer) -> tuple[Tensor, Terms]:
-        """Eq. 7."""
+        """Eq. 7. The losses on unlabeled text stand for those of the steps that have none."""
         trans, terms = super().summed_loss(batch, output)
+        self.stands_for = every = self.train_config.unlabeled_every if batch.unlabeled else 1
         if not batch.unlabeled:
             return trans, terms
         disc, cycle, more = self.unlabeled_losses(batch.unlabeled, output)
-        return losses.total_loss(
-            trans, disc, cycle, self.loss.disc_weight, self.loss.cycle_weight
-        ), terms | more
+        weights = every * self.loss.disc_weight, every * self.loss.cycle_weight
+        return losses.total_loss(trans, disc, cycle, *weights), terms | more
 
     def unlabeled_losses(self, batch: Labeled, output: OutputLayer) -> tuple[Tensor, Tensor, Terms]:
         """L_disc and L_cycle, on what the generator writes when asked for each sentence's other style."""
@@ -64,7 +64,8 @@ class JointTraining(GeneratorTraining):
             disc = losses.discriminator_loss(self.discriminator(generated), 1 - styles)
             terms["disc"] = disc.detach() / len(styles)
         if self.loss.cycle_weight:
-            cycle = self.sentence_losses(generated, styles, originals, output).sum()
+            first = generated if self.loss.cycle_steers else written
+            cycle = self.sentence_losses(first, styles, originals, output).sum()
             terms["cycle"] = cycle.detach() / len(originals.ids)
         return disc, cycle, terms
 

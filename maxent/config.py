@@ -81,7 +81,7 @@ STARTS: dict[str, dict[str, Any]] = {
     | {"threshold": 0.05, "target_window": WIDEST_WINDOW, "beam": 40},
     "combined": _TUPLES
     | {"tuple_weight": 0.3, "seq_weight": 0.85, "bag_weight": 0.43, "lexical_weight": 0.25}
-    | {"joint_weight": 0.4, "order_weight": 1.0, "lm_weight": 0.3, "class_lm_weight": 0.37}
+    | {"joint_weight": 0.45, "order_weight": 1.0, "lm_weight": 0.3, "class_lm_weight": 0.37}
     | {"length_penalty": -4.0, "insertion_penalty": 2.3, "empty_penalty": 1.0, "repeat_penalty": 0.3},
 }
 """The settings that each system has, and where tuning starts. A system has the models that these weigh."""

@@ -13,6 +13,8 @@ _MOST_RANKED = 100_000  # sentences
 _RARE = 2  # words seen this often stand for those never seen
 _ALIKE = 0.6  # a word's outcome is a respelling if it shares this much with it
 
+Sides = tuple[list[str], list[str]]  # inputs, and their rewrites
+
 
 class Noise:
     """Turns a sentence of the target style into one that could have been its source."""

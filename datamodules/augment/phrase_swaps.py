@@ -10,7 +10,7 @@ from unicodedata import category
 import numpy as np
 import regex
 
-from datamodules.augment.pseudo_pairs import Sides
+from datamodules.augment.noise import Sides
 from datamodules.augment.style_phrases import Swaps, learn_swaps, phrases_at, words_in
 from datamodules.statistics.style_odds import StyleOdds
 from restyle_text.arrays import Ragged, Vocabulary, leaders, offsets_of, ranges

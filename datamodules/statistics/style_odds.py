@@ -13,6 +13,7 @@ from restyle_text.words import WORD_OR_MARKS
 
 _SMOOTHING = 2.0
 _SLIGHT = 0.25  # smaller log-odds are not kept
+MILD = 1.0  # log-odds; words that lean less are content rather than style
 _OVERLAP = 3  # how often the evidence of one word is counted: alone and in two pairs
 
 
@@ -51,6 +52,10 @@ class StyleOdds:
         return {
             word: -odds for word in WORD_OR_MARKS.findall(text) if (odds := self.of_word(word, style)) < 0
         }
+
+    def marks(self, text: str, style: int) -> dict[str, float]:
+        """The words of `text` that lean to `style` more than mildly, and by how much more."""
+        return {word: odds - MILD for word, odds in self.against(text, 1 - style).items() if odds > MILD}
 
 
 def log_odds(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:

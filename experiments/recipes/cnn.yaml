@@ -1,4 +1,4 @@
 # Table 3, "w/ CNN discriminator".
 discriminator: {kind: cnn}
 loss: {forward_weight: 1, disc_weight: 1, cycle_weight: 0}
-train: {noised: 0, back_translated: 0}
+train: {noised: 0, back_translated: 0, self_trained: 0}

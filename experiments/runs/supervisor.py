@@ -36,6 +36,7 @@ class Supervisor(Callback):
     seconds: float  # the time limit
     keep: Callable[[], None]  # saves a model that has validated best so far
     more_metrics: Callable[[], dict[str, float]] = dict
+    keeps_last: bool = False  # whatever its validation loss
     record: Record = field(default_factory=Record)
 
     def state_dict(self) -> dict[str, Any]:
@@ -92,7 +93,8 @@ class Supervisor(Callback):
             shown = ", ".join(f"{key.removeprefix('valid/')} {value:.2f}" for key, value in metrics.items())
             say(f"{self.name} step {trainer.global_step:,}: validation {shown}")
             self.record.stale += 1
-            if self.record.best is None or metrics["valid/loss"] < self.record.best["valid/loss"]:
+            best = self.record.best
+            if self.keeps_last or best is None or metrics["valid/loss"] < best["valid/loss"]:
                 self.keep()
                 self.record.best, self.record.stale = metrics, 0
         self._read_clock(trainer)

@@ -25,12 +25,13 @@ _RANGES: dict[tuple[float, float], str] = {
     (ABOVE_ZERO, math.inf): """train.epochs train.max_minutes train.lr train.clip discriminator.lr
         discriminator.epochs decode.prune""",
     (0, math.inf): """loss.disc_weight loss.cycle_weight train.weight_decay train.checkpoint_minutes
-        train.noised train.roughened train.back_translated discriminator.lm_weight wandb.samples""",
+        train.noised train.roughened train.back_translated train.self_trained
+        discriminator.lm_weight wandb.samples""",
     (ABOVE_ZERO, 1): "loss.forward_weight train.reverse_share",
     (0, 0.99): "loss.label_smoothing train.unlabeled_start train.warmup train.dropout decode.caution",
     (2, 500): "data.max_tokens",
     (0, 10): """decode.fidelity decode.coverage decode.change_cost decode.oddness decode.coining
-        decode.meddling decode.negation""",
+        decode.meddling decode.negation decode.leftover decode.dropping""",
     (1, 200): "decode.beam decode.rejoin",
     (256, math.inf): "decode.shortlist",
     (-10, 10): "decode.length_penalty decode.strength",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from datamodules.augment.pseudo_pairs import Sides
+from datamodules.augment.noise import Sides
 from datamodules.corpus import Corpus, fingerprint
 from datamodules.readers.style import read_corpus
 from experiments.runs.folder import Metrics, RunFolder

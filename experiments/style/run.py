@@ -65,7 +65,7 @@ class StyleRun(Run):
         config, folder = self.config, self.folder
         if not is_done(folder.checkpoints, "generator"):
             train_models(config, corpus, folder, tracker, self.callbacks)
-        tune_decoding(config, corpus.valid[0], folder.model)
+        tune_decoding(config, corpus, folder.model)
         metrics = training_metrics(corpus, folder) | {"train/pairs": len(corpus.train)}
         metrics |= before_and_after(config, corpus, folder)
         metrics["judge/accuracy"] = train_judge(corpus, (config.data.source, config.data.target), folder)

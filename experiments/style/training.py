@@ -56,6 +56,8 @@ def train_models(
     def run(checkpoint: Path) -> Record:
         keep, watch = partial(stage.save, folder.model), partial(_watch, stage, data)
         supervisor = Supervisor("generator", stage, config, tracker, checkpoint, seconds, keep, watch)
+        # A model grows surer by training on its own rewrites, which raises its loss even as they improve.
+        supervisor.keeps_last = stage.teacher is not None
         return fit(supervisor, data, callbacks, together=True)
 
     if cluster.is_first():

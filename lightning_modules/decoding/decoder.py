@@ -10,6 +10,7 @@ from typing import Any, Self
 import torch
 
 from datamodules.statistics.edits import apply_edits
+from datamodules.statistics.style_odds import MILD
 from datamodules.subwords import Subwords
 from lightning_modules.config import DecodeConfig
 from lightning_modules.decoding.beam import Written, ranked, search
@@ -24,7 +25,6 @@ from restyle_io.errors import UserError
 
 _WIDER = 1.0  # what each unit of `decode.strength` adds to `decode.prune`
 _PUSH = 1 / 3  # likewise, the share of its log-odds that a word of the input loses for leaning the wrong way
-_MILD = 1.0  # log-odds; words that lean less are content rather than style, and are left alone
 _STRONG = 2.5  # log-odds; words that lean more are drawn in no harder
 _EVERYDAY = 1500  # tokens; drawing in rarer words would add content
 _SPELT_OUT = 12_000  # common tokens, which an abbreviation may stand for
@@ -54,14 +54,14 @@ class Candidate:
 class Decoder:
     _source: tuple[Path, DecodeConfig, str]  # what it was loaded from
 
-    def __init__(self, model: StyleModel, config: DecodeConfig) -> None:
-        """It takes `model` over, and may quantise it."""
+    def __init__(self, model: StyleModel, config: DecodeConfig, borrowed: bool = False) -> None:
+        """It takes `model` over, and may quantise it. One that is `borrowed` from training stays as it is."""
         self.model, self.config = model, config
         self.weights = self._checked(config.weights(model.tuned))
         # A line is measured, then cut up and measured again, before it is rewritten.
         self.encode = lru_cache(_REMEMBERED)(lambda text: model.subwords.encode([text])[0])
-        generator = model.generator.requires_grad_(False)
-        precision = decoding_precision(config.precision, generator.device)
+        generator = model.generator if borrowed else model.generator.requires_grad_(False)
+        precision = "fp32" if borrowed else decoding_precision(config.precision, generator.device)
         if precision == "int8":
             generator.quantise()
         elif precision == "bf16":
@@ -118,7 +118,7 @@ class Decoder:
         @torch.inference_mode()
         def run(batch: list[int]) -> list[list[Written]]:
             its = [texts[i] for i in batch]
-            pushes = [self._pushes(text, style) for text in its] if self.weights["strength"] else []
+            pushes = [self._pushes(text, style) for text in its]
             layer = self._shortlist.output_layer(its, model.lexicons[style], self.weights["fidelity"], pushes)
             guides = model.subwords.encode([apply_edits(text, model.edits[style]) for text in its])
             styles = [style] * len(batch)
@@ -130,20 +130,25 @@ class Decoder:
         return [found[i] for i in range(len(texts))]
 
     def _pushes(self, text: str, style: int) -> dict[int, float]:
-        """What `decode.strength` adds to logits: for the style's markers, against the input's other words."""
-        strength, against = self.weights["strength"], self.model.leaning.against(text, style)
+        """What is added to logits: against the input's words of the other style, and for this style's own."""
+        strength, leaning = self.weights["strength"], self.model.leaning
         if strength < 0:
-            return self._first_tokens({word: -strength * odds for word, odds in against.items()})
-        away = {word: -_PUSH * (odds - _MILD) for word, odds in against.items() if odds > _MILD}
-        pushes = self._markers(style) | self._first_tokens(away)
-        return {token: strength * push for token, push in pushes.items()}
+            return self._first_tokens(
+                {word: -strength * odds for word, odds in leaning.against(text, style).items()}
+            )
+        if not (away := _PUSH * strength + self.weights["leftover"]):
+            return {}
+        pulls = {token: strength * odds for token, odds in self._markers(style).items()} if strength else {}
+        return pulls | self._first_tokens(
+            {word: -away * odds for word, odds in leaning.marks(text, 1 - style).items()}
+        )
 
     def _find_markers(self, style: int) -> dict[int, float]:
         """The everyday tokens that lean to the style, and how far."""
         model = self.model
         words = {token: model.subwords.decode([token]) for token in model.seen[:_EVERYDAY]}
         odds = {token: model.leaning.of_word(word, style) for token, word in words.items() if word.isalpha()}
-        return {token: min(value, _STRONG) for token, value in odds.items() if value > _MILD}
+        return {token: min(value, _STRONG) for token, value in odds.items() if value > MILD}
 
     def _first_tokens(self, words: dict[str, float]) -> dict[int, float]:
         """In each form of a word, or one pushed out would come back in capitals or joined to another."""

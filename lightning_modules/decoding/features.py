@@ -3,11 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from datamodules.statistics.style_odds import StyleOdds
 from lightning_modules.decoding.guard import letters_astray, words_changed
 from lightning_modules.decoding.kv_cache import Tokens
 from lightning_modules.decoding.trust.support import Support
 from lightning_modules.model_folder import StyleModel
-from restyle_text.words import LETTERS, WHOLE_WORD
+from restyle_text.words import LETTERS, WHOLE_WORD, WORD_OR_MARKS
 
 _DOUBT = 4.0  # nats for each nat of -log P(style | output), at `decode.strength` 1
 _HAS_STYLE = 1.0  # log-odds
@@ -24,6 +25,15 @@ class Finished(NamedTuple):
 
 def style_doubt(one: Finished) -> float:
     return _DOUBT * one.model.leaning.doubt(one.output, one.style)
+
+
+def style_left(one: Finished) -> float:
+    return sum(one.model.leaning.marks(one.output, 1 - one.style).values())
+
+
+def content_dropped(leaning: StyleOdds, style: int, text: str, output: str) -> int:
+    excused = {word.lower() for word in (*leaning.marks(text, 1 - style), *WORD_OR_MARKS.findall(output))}
+    return sum(word not in excused for word in WORD_OR_MARKS.findall(text.lower()))
 
 
 def oddness(one: Finished) -> float:
@@ -60,6 +70,8 @@ FEATURES: dict[str, Callable[[Finished], float]] = {
     "coverage": lambda one: letters_astray(one.text, one.output),
     "change_cost": lambda one: words_changed(one.text, one.output),
     "strength": style_doubt,
+    "leftover": style_left,
+    "dropping": lambda one: content_dropped(one.model.leaning, one.style, one.text, one.output),
     "oddness": oddness,
     "coining": coined_words,
     "meddling": meddling,

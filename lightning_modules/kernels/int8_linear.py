@@ -1,5 +1,7 @@
 """A model's layers with their products in 8-bit integers, for rewriting."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -44,6 +46,26 @@ def quantise(model: nn.Module) -> None:
             if isinstance(part, nn.Linear | ResidualNorm):
                 delattr(layer, name)  # torch lets only a module take a module's place
                 setattr(layer, name, _Norm(part) if isinstance(part, ResidualNorm) else _joined(part))
+
+
+def quantise_products(model: nn.Module) -> None:
+    """The same for any model of transformers, of which only the matrix products change."""
+    for module in list(model.modules()):
+        for name, part in module.named_children():
+            if isinstance(part, nn.Linear) or type(part).__name__ == "Conv1D":  # GPT-2's is a transposed one
+                setattr(module, name, _Linear(part))
+
+
+class _Linear(nn.Module):
+    def __init__(self, trained: Any) -> None:
+        super().__init__()
+        weight = trained.weight.detach()
+        self._product = Int8Product(
+            weight if isinstance(trained, nn.Linear) else weight.T.contiguous(), trained.bias
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self._product(x.flatten(0, -2).contiguous()).unflatten(0, x.shape[:-1]).contiguous()
 
 
 def _joined(*parts: Projection) -> Int8Product:

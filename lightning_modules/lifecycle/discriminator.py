@@ -15,6 +15,7 @@ from torch import Tensor
 
 from datamodules.batches import Example, Ids, Labeled
 from datamodules.modules import Location, StyleDataModule
+from datamodules.statistics.conventions import Conventions
 from datamodules.steps import BothStyles
 from datamodules.subwords import Subwords
 from datamodules.tokenised import commonest
@@ -25,9 +26,11 @@ from lightning_modules.lifecycle.base import Schedule, Settings, StyleModule, as
 from lightning_modules.losses import discriminator_loss, style_log_probs
 from restyle_io.atomic import atomic_path
 from restyle_io.errors import UserError
+from scorers.neural.surface import as_written
 
 FILE = "discriminator.safetensors"
 POSITIONS = 1024
+_TOKENISED = Conventions(lowercase=True, spaced_marks=True, spaced_clitics=True)
 
 
 def fingerprint(styles: Sequence[str], subwords: Subwords) -> str:
@@ -103,10 +106,17 @@ class Discriminator(StyleModule):
         self.batches, self._prepared_for = BothStyles(sides, self.config.batch_tokens, (data.seed, 0)), data
 
     def training_step(self, batch: Labeled) -> Tensor:
+        batch = self._blinded(batch) if self.config.blind_to_form else batch
         mine = batch.share(self.global_rank, self.trainer.world_size)
         loss, _ = self.judge(mine if mine.sentences else batch)
         self.log("train/loss", loss, prog_bar=True)
         return loss
+
+    def _blinded(self, batch: Labeled) -> Labeled:
+        """Whatever their style, half of the sentences are tidy, and half lower-cased and tokenised."""
+        tidy = [as_written(self.subwords.decode(ids).lower()) for ids in batch.sentences]
+        lines = [_TOKENISED.conform(line) if row % 2 else line for row, line in enumerate(tidy)]
+        return Labeled(self._encode(lines), batch.styles)
 
     def validation_step(self, batch: Sequence[Example], *_: int) -> None:
         self._evaluate("valid", batch)

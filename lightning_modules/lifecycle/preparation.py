@@ -3,7 +3,6 @@
 import random
 from dataclasses import replace
 
-from datamodules.augment.phrase_swaps import swapped_pairs
 from datamodules.augment.pseudo_pairs import make_up
 from datamodules.augment.roughen import Roughener
 from datamodules.corpus import Corpus
@@ -41,17 +40,14 @@ def prepare(
 ) -> tuple[StyleModel, TokenisedCorpus]:
     corpus, styles, max_tokens, seed = data.corpus, data.styles, data.config.max_tokens, data.seed
     parallel, sides = bool(corpus.train), (corpus.train.source, corpus.train.target)
-    leaning = StyleOdds.learn(
-        [s[:: 1 + len(s) // _COUNTED[parallel]] for s in (sides if parallel else corpus.unlabeled)]
-    )
-    made_up = make_up(corpus, leaning, train.noised, train.back_translated, seed)
+    leaning = StyleOdds.learn([s[:: 1 + len(s) // _COUNTED[parallel]] for s in styled_text(corpus, train)])
+    rewritten = train.self_trained if parallel else train.back_translated
+    made_up = make_up(corpus, leaning, train.noised, rewritten, seed)
     if parallel and train.roughened:
         spellings = subwords.tokenizer.decode_batch([[i] for i in range(subwords.tokenizer.get_vocab_size())])
         made_up.roughened = Roughener(*sides, spellings).pairs(train.roughened, random.Random(seed))
     made_up.rehearsed = data.rehearsed
-    if not parallel:
-        made_up.swapped = swapped_pairs(corpus.unlabeled, leaning, seed)
-    elif not loss.needs_unlabeled:
+    if parallel and not loss.needs_unlabeled:
         corpus = replace(corpus, unlabeled=([], []))  # nothing else trains on it
     # Half the positions leaves room for an output longer than its input.
     tokenised = tokenise(corpus, made_up, subwords, min(max_tokens, generator.longest // 2))
@@ -72,6 +68,14 @@ def prepare(
         fluency=None if parallel else _fluency(corpus, subwords, generator.vocabulary_size),
     )
     return model, tokenised
+
+
+def styled_text(corpus: Corpus, train: TrainConfig) -> list[list[str]]:
+    """What tells the styles apart. Unlabeled text in just one would make every rare word a mark of it."""
+    sides = [corpus.train.source, corpus.train.target]
+    if corpus.train and not (train.self_trained and all(corpus.unlabeled)):
+        return sides
+    return [paired + alone for paired, alone in zip(sides, corpus.unlabeled, strict=True)]
 
 
 def _fluency(corpus: Corpus, subwords: Subwords, vocabulary: int) -> Fluency:

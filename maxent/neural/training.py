@@ -80,7 +80,7 @@ class JointModelTraining(LightningModule):
             side._replace(values=ids[side.values])
             for side, ids in zip((sources.closed(), targets.closed()), self._ids, strict=True)
         ]
-        self._plan = list(_plan(*(side.lengths for side in self._sides), weights, seed))
+        self._plan = list(_plan(sources.lengths + 1, targets.lengths + 1, weights, seed))
         torch.manual_seed(seed)
         self.network = Network(*(int(ids.max()) + 1 for ids in self._ids))
 

@@ -9,7 +9,7 @@ import torch
 from scorers.neural.loading import Pretrained, load
 from scorers.neural.surface import as_written
 
-_KIND = "AutoModelForCausalLM"
+LANGUAGE_MODEL = "AutoModelForCausalLM"
 _STRAY = 0.02  # the prior odds that a token was put in without regard to its context
 _RARITY = 0.75  # how much of a token's rarity is excused
 _SENTENCE = 30  # tokens; a longer line is judged by its faults in so many
@@ -20,8 +20,8 @@ def fluency(lines: Sequence[str], name: str) -> list[float]:
 
     As in SLOR (Pauls and Klein 2012), a token is set against its own frequency, so a rare word is no fault.
     """
-    lm = load(_KIND, name)
-    alone, scores = _unigram_log_probs(lm), []
+    lm = load(LANGUAGE_MODEL, name)
+    alone, scores = unigram_log_probs(lm), []
     for tokens, log_probs in _read(lm, list(map(as_written, lines))):
         faults = np.logaddexp(0, math.log(_STRAY) + _RARITY * alone[tokens] - log_probs)
         scores.append(math.exp(-faults.sum() * min(1, _SENTENCE / len(tokens))))
@@ -30,18 +30,19 @@ def fluency(lines: Sequence[str], name: str) -> list[float]:
 
 def surprise(lines: Sequence[str], name: str) -> np.ndarray:
     """Each line's cost in nats, and its number of tokens."""
-    read = _read(load(_KIND, name, exact=True), lines)
+    read = _read(load(LANGUAGE_MODEL, name, exact=True), lines)
     return np.array([(-log_probs.sum(), len(tokens)) for tokens, log_probs in read])
 
 
 def _read(lm: Pretrained, lines: Sequence[str]) -> list[tuple[list[int], np.ndarray]]:
     """Each line's tokens, and their log-probabilities. Long lines are read in windows."""
     tokenizer, window = lm.tokenizer, lm.window
-    start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
     encoded = tokenizer(list(lines), add_special_tokens=False, split_special_tokens=True, verbose=False)
     # A blank line is scored as a text that ends at once, so that it does not come free.
     tokens = [ids or [tokenizer.eos_token_id] for ids in encoded.input_ids]
-    windows = [[start, *ids[at : at + window]] for ids in tokens for at in range(0, len(ids), window)]
+    windows = [
+        [start_token(lm), *ids[at : at + window]] for ids in tokens for at in range(0, len(ids), window)
+    ]
 
     def step(batch: dict[str, torch.Tensor]) -> np.ndarray:
         ids = batch["input_ids"]
@@ -53,8 +54,12 @@ def _read(lm: Pretrained, lines: Sequence[str]) -> list[tuple[list[int], np.ndar
     return list(zip(tokens, np.split(joined, np.cumsum(list(map(len, tokens)))[:-1]), strict=True))
 
 
+def start_token(lm: Pretrained) -> int:
+    return int(lm.tokenizer.eos_token_id if lm.tokenizer.bos_token_id is None else lm.tokenizer.bos_token_id)
+
+
 @torch.inference_mode()
-def _unigram_log_probs(lm: Pretrained) -> np.ndarray:
+def unigram_log_probs(lm: Pretrained) -> np.ndarray:
     """What the model expects on average after random tokens, which tell it nothing."""
     noise = torch.randint(len(lm.tokenizer), (64, 8), generator=torch.Generator().manual_seed(0))
     expected = lm.model(noise.to(lm.model.device), use_cache=False).logits.softmax(-1, dtype=torch.float32)

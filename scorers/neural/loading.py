@@ -69,6 +69,15 @@ class Pretrained(NamedTuple):
         independent = config.num_labels == 1 or config.problem_type == "multi_label_classification"
         return np.asarray((logits.sigmoid() if independent else logits.softmax(-1)).numpy())
 
+    def vectors(self, lines: Sequence[str]) -> np.ndarray:
+        """A sentence encoder's: the mean of the tokens' states, at length one."""
+
+        def step(batch: dict[str, torch.Tensor]) -> np.ndarray:
+            sums = (self.model(**batch).last_hidden_state.float() * batch["attention_mask"][..., None]).sum(1)
+            return torch.nn.functional.normalize(sums).cpu().numpy()
+
+        return np.array(self.run(step, lines))
+
     def mean_over_pieces(self, texts: Sequence[tuple[str, ...]], judge: Callable[..., Any]) -> np.ndarray:
         """`judge(*sides)` for each line or pair. One too long for the model is judged in equal shares."""
         cut = [self._pieces(sides) for sides in texts]
@@ -95,11 +104,15 @@ def load(kind: str, name: str, exact: bool = False) -> Pretrained:
     if missing := sorted(key for key in missing if "pooler" not in key):
         raise Unavailable(f"{name} cannot judge: it has no trained weights for {missing[0]}.")
     if not exact and computes_in_bf16(pretrained.model.device):
-        if (head := pretrained.model.get_output_embeddings()) is not None:
-            # GPT-2's logits share an offset of about -100, which would use up bf16's digits.
-            head.weight = torch.nn.Parameter(head.weight - head.weight.mean(0))
+        centre_logits(pretrained.model)
         pretrained.model.bfloat16()
     return pretrained
+
+
+def centre_logits(model: Any) -> None:
+    """GPT-2's share an offset of about -100, which would use up the digits of a lower precision."""
+    if (head := model.get_output_embeddings()) is not None:
+        head.weight = torch.nn.Parameter(head.weight - head.weight.mean(0))
 
 
 def read(kind: str, name: str, **settings: Any) -> tuple[Pretrained, Iterable[str]]:

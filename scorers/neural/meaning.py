@@ -5,7 +5,6 @@ from functools import partial
 from itertools import count, pairwise
 
 import numpy as np
-import torch
 from rapidfuzz.distance import LCSseq
 
 from scorers.neural.loading import CLASSIFIER, load
@@ -75,12 +74,8 @@ def _people(words: Sequence[str], people: Mapping[str, str]) -> list[str | None]
 def _cosines(pairs: Sequence[tuple[str, str]], name: str) -> np.ndarray:
     encoder = load("AutoModel", name)
 
-    def vectors(batch: dict[str, torch.Tensor]) -> np.ndarray:
-        sums = (encoder.model(**batch).last_hidden_state.float() * batch["attention_mask"][..., None]).sum(1)
-        return torch.nn.functional.normalize(sums).cpu().numpy()
-
     def cosines(*sides: Sequence[str]) -> np.ndarray:
-        return np.asarray(np.prod([encoder.run(vectors, side) for side in sides], 0).sum(1))
+        return np.asarray(np.prod(list(map(encoder.vectors, sides)), 0).sum(1))
 
     return encoder.mean_over_pieces(pairs, cosines)
 

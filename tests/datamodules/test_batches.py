@@ -50,6 +50,11 @@ def test_the_reverse_direction_gets_its_share_of_the_same_pairs(tokenised):
     assert styles[0] / styles[1] == pytest.approx(0.25, abs=0.03)
 
 
+@pytest.mark.parametrize(("share", "styles"), [(0, {0}), (0.2, {0, 1})])
+def test_unlabeled_text_goes_only_the_ways_that_pairs_go(share, styles, tokenised):
+    assert set(batches_of(tokenised, reverse_share=share, steps=1)[0].unlabeled.styles) == styles
+
+
 @pytest.mark.parametrize("on_parallel", [False, True])
 def test_section_5_2_adds_the_parallel_sentences_to_the_unlabeled_ones(on_parallel, tokenised):
     unlabeled = [batch.unlabeled for batch in batches_of(tokenised, on_parallel=on_parallel, steps=5)]

@@ -1,9 +1,11 @@
 import itertools
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import torch
 
+from datamodules.batches import Labeled
 from lightning_modules.backbones.packed_text import Text
 from lightning_modules.discriminators import LanguageModel, load_discriminator
 from restyle_io.errors import UserError
@@ -31,6 +33,19 @@ def test_a_sentences_score_does_not_depend_on_its_batch(kind):
     discriminator, sentences = tiny_discriminator(kind), random_sentences(6)
     alone = torch.cat([discriminator(Text.of([sentence], CPU)) for sentence in sentences])
     torch.testing.assert_close(discriminator(Text.of(sentences, CPU)), alone, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("blind", [True, False])
+def test_case_and_spacing_alone_teach_it_nothing_if_it_is_blind_to_form(blind):
+    discriminator, shown = tiny_discriminator("cnn"), []
+    discriminator.config.blind_to_form = blind
+    discriminator.trainer = SimpleNamespace(global_rank=0, world_size=1)
+    discriminator.log = lambda *_, **__: None
+    discriminator.judge = lambda batch: (shown.extend(batch.sentences), None)
+    lines = ["we see it , ann", "we see it , ann", "We see it, Ann.", "We see it, Ann."]
+    discriminator.training_step(Labeled(discriminator.subwords.encode(lines), [0, 0, 1, 1]))
+    expected = ["We see it, ann.", "we see it , ann ."] * 2 if blind else lines
+    assert list(map(discriminator.subwords.decode, shown)) == expected
 
 
 @both_kinds

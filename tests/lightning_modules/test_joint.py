@@ -21,7 +21,7 @@ from tests.toy import toy_pairs
 X, Y = random_sentences(3, 1), random_sentences(3, 2)
 PAIRS = Examples(X + Y, Y + X, [1, 1, 1, 0, 0, 0])
 UNLABELED = Labeled(random_sentences(6, 3), [0, 0, 0, 1, 1, 1])
-TRAIN = TrainConfig(reverse_share=1, unlabeled_start=0, lr=1e-2)
+TRAIN = TrainConfig(reverse_share=1, unlabeled_start=0, unlabeled_every=1, lr=1e-2)
 relaxations = pytest.mark.parametrize("relaxation", ["straight-through", "expected"])
 
 
@@ -65,10 +65,17 @@ def test_the_whole_objective_matches_one_assembled_sentence_by_sentence_in_trans
         [written] = module.generate([sentence], [1 - style])
         scores = discriminator(Text.of([written], CPU))[0]
         expected += 0.5 * (scores.logsumexp(0) - scores[1 - style]) + 0.6 * nll(written, style, sentence)
-    tokens = sum(map(len, X + Y + UNLABELED.sentences))
+    tokens = sum(map(len, X + Y))
     assert module.objective(JointBatch(PAIRS, UNLABELED))[0].item() == pytest.approx(
         expected.item() / tokens, rel=1e-4
     )
+
+
+def test_losses_that_join_one_step_in_four_have_their_whole_weight_on_average():
+    every_step, some = joint(), joint()
+    some.train_config = replace(some.train_config, unlabeled_every=4)
+    steps = [some.objective(JointBatch(PAIRS, its))[0].item() for its in (UNLABELED, None, None, None)]
+    assert sum(steps) / 4 == pytest.approx(every_step.objective(JointBatch(PAIRS, UNLABELED))[0].item())
 
 
 def assert_moves_encoder_and_decoder(loss, generator):
@@ -94,12 +101,13 @@ def test_each_unlabeled_loss_alone_changes_the_generator(kind, term, relaxation)
     assert_moves_encoder_and_decoder(loss, module.generator)
 
 
-def test_the_cycle_loss_reaches_back_through_the_generated_text():
-    module = joint()
+@pytest.mark.parametrize("steers", [True, False])
+def test_the_cycle_loss_reaches_back_through_the_generated_text_if_asked(steers):
+    module = joint(cycle_steers=steers)
     informal = Labeled(UNLABELED.sentences, [0] * 6)
     module.unlabeled_losses(informal, module.generator.output_layer())[1].backward()
     # Only the first leg uses the token that asks for the formal style.
-    assert module.generator.directions.grad[1].abs().sum() > 0
+    assert module.generator.directions.grad[1].any() == steers
 
 
 @relaxations

@@ -7,6 +7,8 @@ from collections import Counter
 import pytest
 
 from datamodules.augment.noise import Noise, nearest
+from datamodules.augment.pseudo_pairs import make_up
+from datamodules.corpus import Corpus, Pairs
 from datamodules.statistics.edits import apply_edits, learn_edits, usual_edits
 from datamodules.statistics.style_odds import StyleOdds
 
@@ -36,6 +38,21 @@ def test_noise_respells_new_words_as_the_pairs_respell_rare_ones():
 def test_the_nearest_sentences_share_the_domains_words():
     candidates = ["the treasury reports a surplus", "are you at home", "the senate is in session"]
     assert nearest(candidates, FORMAL, 1) == ["are you at home"]
+
+
+def test_beside_pairs_unlabeled_text_gets_phrases_that_no_pair_has_and_is_rewritten_one_way():
+    frames = [
+        f"{who} {verb} the {{}}{thing}"
+        for who in ("we", "you")
+        for verb in ("see", "want", "sold")
+        for thing in ("car", "bus", "van", "cat")
+    ]
+    rude, plain = ([frame.format(word) for frame in frames] * 3 for word in ("damn ", ""))
+    corpus = Corpus(Pairs(["u go"], ["you go"]), [], [], (rude, plain), {})
+    made = make_up(corpus, StyleOdds.learn([rude, plain]), noised=20, rewritten=5, seed=0)
+    swapped = [pair for pair in zip(*made.noised, strict=True) if pair[1] != "you go"]
+    assert len(swapped) == 10 and all(x == y.replace("the ", "the damn ") for x, y in swapped)
+    assert len(made.originals[0]) == 5 and set(made.originals[0]) < set(rude) and not made.originals[1]
 
 
 def test_odds_are_smoothed_ratios_of_counts():

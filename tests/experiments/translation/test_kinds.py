@@ -26,6 +26,7 @@ from restyle.cli import main
 from restyle_io.lines import read_lines, write_lines
 from scorers.measurement import ratio
 from tests.experiments.translation.test_run import COFFEE, metrics, translated
+from tests.restyle.test_cli import restyle as command
 
 CORPUS = ["data.layout=sample", "data.source=zh", "data.target=en", "wandb.mode=disabled"]
 BEEF = "我的妻子喜欢牛肉。", "My wife likes beef."
@@ -300,3 +301,21 @@ def test_a_tiny_corpus_trains_with_its_validation_pairs_and_given_settings_stay(
 def test_a_setting_that_would_do_nothing_is_refused(kind, setting, message):
     with pytest.raises(UserError, match=message):
         load_config(kind, [setting])
+
+
+def test_the_joint_model_is_trained_saved_and_used_without_torch(study, tmp_path, monkeypatch):
+    with pytest.raises(UserError, match="has no joint model"):  # the sample is too small to have one unasked
+        restyle.load(study / "combined", "decode.joint_weight=0.4")
+    monkeypatch.setattr("maxent.neural.training._MOST_EPOCHS", 2)
+    settings = ["decode.joint_weight=0.4", "train.max_minutes=0", f"run.shared={study / 'shared'}"]
+    run = restyle.train("combined", *CORPUS, *settings, f"run.dir={tmp_path / 'run'}")
+    assert "joint/train/loss" in (run / "history.jsonl").read_text()
+    status, output, _, heavy = command("translate", run, SAMPLE / "test.zh")
+    assert (status, output.splitlines(), heavy) == (0, read_lines(run / "outputs/test.txt"), set())
+    lines = [BEEF[0], "", "Tom 牛"]
+    assert restyle.load(run).translate(lines)[:2] == [BEEF[1], ""]
+    costs = [
+        restyle.load(run, f"decode.joint_weight={weight}").nbest(lines[:1], 2)[0][0].score
+        for weight in (0, 1)
+    ]
+    assert costs[0] != costs[1]

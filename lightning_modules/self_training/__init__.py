@@ -1,0 +1,1 @@
+"""Training on the generator's own best rewrites of unlabeled text."""
