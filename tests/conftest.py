@@ -38,6 +38,8 @@ def toy_run(toy_settings, tmp_path_factory):
         "train.lr=4e-3",
         "train.reverse_share=1",
         "discriminator.max_steps=40",
+        "loss.disc_weight=0.1",  # so rough a discriminator would otherwise cost it the odd word
+        "loss.cycle_weight=0.1",
     ]
     return restyle.train("style", *toy_settings, *learn, f"run.dir={tmp_path_factory.mktemp('run')}")
 
