@@ -52,9 +52,8 @@ class StyleModule(LightningModule):
     batches: Batches
     plan: Steps | None = None  # if set, the whole of training, in place of a plan made to fit the Trainer
     time_spent = 0.0  # as a share of the stage's time limit, if it has one
-    stands_for = (
-        1  # steps. The limit on this one's gradient is so many times as high, or its weight would be lost.
-    )
+    # How many steps' losses this one bears. Its gradient may be so many times as long, or they would be lost.
+    stands_for = 1
     _prepared_for: StyleDataModule | None = None
 
     @property
@@ -125,9 +124,8 @@ class StyleModule(LightningModule):
         self.log("train/lr", lr)
         if getattr(self.trainer.precision_plugin, "scaler", None):
             return  # under fp16 the gradients are still scaled, and the scaler skips a step that overflows
-        norm = torch.nn.utils.clip_grad_norm_(
-            self.parameters(), self.stands_for * (self.schedule.clip or torch.inf)
-        )
+        limit = self.stands_for * (self.schedule.clip or torch.inf)
+        norm = torch.nn.utils.clip_grad_norm_(self.parameters(), limit)
         if not norm.isfinite():
             raise UserError(
                 f"The loss or its gradient is not finite at step {self.global_step + 1}. Nothing saved is "

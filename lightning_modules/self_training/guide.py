@@ -66,7 +66,8 @@ class Guide:
         """
         pairs = list(zip(map(_shown, inputs), map(_shown, outputs), strict=True))
         if new := [pair for pair in dict.fromkeys(pairs) if pair not in self._known_seams]:
-            self._known_seams.update(zip(new, self._worst_seams(new), strict=True))
+            with self._own_precision():
+                self._known_seams.update(zip(new, self._worst_seams(new), strict=True))
         return _SEAM * np.array([self._known_seams[pair] for pair in pairs])
 
     def _worst_seams(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
@@ -93,10 +94,15 @@ class Guide:
         faults = np.logaddexp(0, torch.cat(costs).numpy() + self._alone[tokens.numpy()] + _EXPECTED)
         return [its.max(initial=0) for its in np.split(faults, np.cumsum(list(map(len, places)))[:-1])]
 
+    def _own_precision(self) -> torch.autocast:
+        """The step that asks may be in mixed precision, which integer products cannot take."""
+        return torch.autocast(self._lm.model.device.type, enabled=False)
+
     def _vectors(self, lines: Sequence[str]) -> np.ndarray:
         shown, known = list(map(_shown, lines)), self._known_vectors
         if new := [line for line in dict.fromkeys(shown) if line not in known]:
-            known.update(zip(new, self._encoder.vectors(new), strict=True))
+            with self._own_precision():
+                known.update(zip(new, self._encoder.vectors(new), strict=True))
         return np.array([known[line] for line in shown])
 
 

@@ -1,3 +1,5 @@
+from copy import copy
+
 import numpy as np
 import pytest
 import torch
@@ -45,6 +47,15 @@ def test_it_prefers_the_wanted_style_and_the_same_subject(guide):
     assert guide.sense_costs(new, new, 1).mean() < guide.sense_costs(new, new, 0).mean()
     assert guide.sense_costs(old, old, 0).mean() < guide.sense_costs(old, old, 1).mean()
     assert guide.approval(new, new, 1) > guide.approval(new[::-1], new, 1)
+
+
+def test_mixed_precision_around_it_changes_nothing(guide):
+    old, new = (list(side) for side in zip(*toy_pairs()[100:110], strict=True))
+    plain = copy(guide)
+    plain._known_vectors, plain._known_seams = {}, {}
+    with torch.autocast("cpu", torch.bfloat16):
+        mixed = guide.approval(old, new, 1)
+    assert mixed == plain.approval(old, new, 1)
 
 
 def test_a_guide_that_is_out_of_reach_is_named_and_done_without(capsys):
