@@ -47,9 +47,13 @@ class Guide:
         self._axis = between / (np.linalg.norm(between) + 1e-9)
 
     def approval(self, inputs: Sequence[str], outputs: Sequence[str], style: int) -> float:
-        """From 0 to 100. Like `j`, it is the mean of a product of style, meaning and fluency."""
+        """From 0 to 100. Like `j`, it is the mean of a product of style, meaning and fluency.
+
+        A copy earns nothing. Where the styles are hard to tell apart, it would beat most rewrites.
+        """
         costs = self.sense_costs(inputs, outputs, style) + self.seam_costs(inputs, outputs)
-        return float(100 * np.exp(-costs).mean())
+        changed = [_shown(before) != _shown(after) for before, after in zip(inputs, outputs, strict=True)]
+        return float(100 * (np.exp(-costs) * changed).mean())
 
     def sense_costs(self, inputs: Sequence[str], outputs: Sequence[str], style: int) -> np.ndarray:
         """Style is a linear probe of the encoder's vectors, and meaning is their distance otherwise."""

@@ -46,7 +46,8 @@ def test_it_prefers_the_wanted_style_and_the_same_subject(guide):
     old, new = (list(side) for side in zip(*toy_pairs()[100:140], strict=True))
     assert guide.sense_costs(new, new, 1).mean() < guide.sense_costs(new, new, 0).mean()
     assert guide.sense_costs(old, old, 0).mean() < guide.sense_costs(old, old, 1).mean()
-    assert guide.approval(new, new, 1) > guide.approval(new[::-1], new, 1)
+    assert guide.sense_costs(new, new, 1).mean() < guide.sense_costs(new[::-1], new, 1).mean()
+    assert guide.approval(old, new, 1) > guide.approval(new, new, 1) == 0
 
 
 def test_mixed_precision_around_it_changes_nothing(guide):
