@@ -173,7 +173,7 @@ class DecodeConfig:
     caution: float | None = None
     """An edit that is trusted less than this, from 0 to 1, is undone. None: the model's own, or 0."""
     respell: bool | None = None
-    """Mend plain English misspellings that the model leaves in. None: the model's own, or no."""
+    """Hold outputs to standard English: mend misspellings, and doubt emoji. None: the model's own, or no."""
     shortlist: int | None = 6000
     """Write only this many common tokens, and those of the input's words. None: the whole vocabulary."""
     precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"

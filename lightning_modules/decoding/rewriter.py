@@ -73,11 +73,12 @@ class Rewriter:
         work = Pieces(self.decoder, self._vocabularies[style], self._cautions[style], style, strength, nbest)
         plans = [(line, work.plan(line, glossary)) for line in lines]
         done = work.rewrite([part for _, plan in plans for part in plan if isinstance(part, Piece)])
-        return [_reviewed(line, joined(plan, done)) for line, plan in plans]
+        return [_reviewed(line, joined(plan, done), self._cautions[style]) for line, plan in plans]
 
 
-def _reviewed(line: str, ranking: Ranking) -> Rewrite:
+def _reviewed(line: str, ranking: Ranking, caution: Caution) -> Rewrite:
     output, confidence = ranking[0]
+    confidence *= caution.fitness(output)
     status: Status
     if confidence < DOUBTFUL:
         status = "held" if output == line and not confidence else "doubtful"

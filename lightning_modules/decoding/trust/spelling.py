@@ -30,6 +30,10 @@ class Speller:
         )
         return mended, sum(self._mended(word) is None for word in _LOWER_WORD.findall(text))
 
+    def is_made_up(self, word: str) -> bool:
+        """In lower case, and neither in the vocabulary nor in the dictionary."""
+        return bool(_LOWER_WORD.fullmatch(word)) and not (self._is_known(word) or self._is_word(word))
+
     def _calmed(self, shout: re.Match[str]) -> str:
         """A long ordinary word in capitals. The vocabulary has the acronyms that are spelt like words."""
         word, lower = shout[0], shout[0].lower()
@@ -41,9 +45,11 @@ class Speller:
 
     def _mend(self, word: str) -> str | None:
         """None if it looks misspelt, but what was meant is not clear."""
-        if not _SHORTEST <= len(word) <= 30 or self._is_known(word) or self._is_word(word):
+        if not (_SHORTEST <= len(word) <= 30 and self.is_made_up(word)):
             return word
         counts = self._dictionary
+        if word.endswith("in") and self._is_known(spelt_out := f"{word}g") and spelt_out in counts:
+            return spelt_out
         options = sorted(
             {form for form in _one_slip_from(word) if form in counts}, key=lambda f: (-counts[f], f)
         )
@@ -60,7 +66,7 @@ class Speller:
     def _is_word(self, word: str) -> bool:
         """In the dictionary, in its British spelling, or with an ending that any word can take."""
         american = re.sub(r"our(?=s?$|[a-z]{2,})", "or", re.sub(r"is(e[sd]?|ing|ation)$", r"iz\1", word))
-        stems = (word, american, word.removesuffix("s"), word.removesuffix("y"))
+        stems = (word, american, word.removesuffix("s"), re.sub(r"(?<!l)y$", "", word))
         return any(stem in self._dictionary for stem in stems)
 
     @cached_property

@@ -6,7 +6,7 @@ import restyle
 from datamodules.statistics.word_rates import learn_word_rates
 from datamodules.tokenised import commonest
 from lightning_modules.decoding.trust.spelling import Speller
-from tests.lightning_modules.decoding.scripts import scripted
+from tests.lightning_modules.decoding.scripts import formalise, scripted
 
 
 def test_each_line_says_what_became_of_it():
@@ -118,6 +118,7 @@ def test_an_undone_edit_still_gets_the_replacements_that_are_certain():
         ("we keep thesame packege", "we keep the same package", 0),
         ("YESTERDAY it OCCURRED at UNESCO", "YESTERDAY it occurred at UNESCO", 0),
         ("under the PACKAGE Act", "under the PACKAGE Act", 0),
+        ("potentialy talkin to robin", "potentially talking to robin", 0),
         ("a dear frend", "a dear frend", 1),  # too short to be sure of
         ("Occured met the luthiers", "Occured met the luthiers", 0),
         ("we apologise for the behaviour", "we apologise for the behaviour", 0),
@@ -125,4 +126,23 @@ def test_an_undone_edit_still_gets_the_replacements_that_are_certain():
 )
 def test_only_plain_misspellings_are_mended(typed, mended, doubts):
     known = {"occurred", "yesterday", "same", "package", "friend", "apologize", "behavior"}
+    known |= {"potentially", "talking", "robing"}
     assert Speller(known.__contains__).mend(typed) == (mended, doubts)
+
+
+@pytest.mark.parametrize(
+    ("line", "written", "kept", "confidence"),
+    [
+        ("we won", "We won.", "We won.", 1),
+        ("we won 🎉", "We won.", "We won. 🎉", 0.1),
+        ("we won #proud today", None, "We won #proud today.", 0.6),
+        ("been there", "I have been there.", "I have been there.", 0.7),
+        ("we are on the cusp", "We are on theusp.", "We are on the cusp.", 0.3),
+    ],
+)
+def test_standard_english_doubts_what_it_must_keep_or_guess_and_coins_no_word(
+    line, written, kept, confidence
+):
+    write = (lambda _: [written]) if written else formalise
+    [review] = scripted(write, {"respell": True, "caution": 0.1}).review([line])
+    assert (review.output, review.confidence) == (kept, pytest.approx(confidence))
