@@ -56,6 +56,11 @@ class Candidates(NamedTuple):
         """The same, where the sequences are known to differ."""
         return leaders(np.lexsort((self.cost, self.owner)), self.owner, count)
 
+    def within(self, margin: float, rows: np.ndarray) -> np.ndarray:
+        """Of those ranked `rows`, the ones that cost at most `margin` more than their input's best."""
+        owners, costs = self.owner[rows], self.cost[rows]
+        return rows[costs <= costs[np.searchsorted(owners, owners)] + margin]
+
 
 def decode(
     source: Source, transducer: Transducer, lm: NgramModel, decoding: Decoding, nbest: int
@@ -102,8 +107,8 @@ def reorder(found: Candidates, lm: NgramModel, decoding: Decoding, nbest: int) -
     return found.then(Candidates(paths.problem, paths.cost, paths.words(problems))).best(nbest)
 
 
-def pruning(constraint: Constraint, beam: int, nbest: int) -> Settings:
-    threshold = THRESHOLD if beam else np.inf
+def pruning(constraint: Constraint, beam: int, nbest: int, margin: float = THRESHOLD) -> Settings:
+    threshold = margin if beam else np.inf
     return Settings(constraint=CONSTRAINTS[constraint], beam=beam, threshold=threshold, nbest=nbest)
 
 

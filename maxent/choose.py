@@ -28,7 +28,7 @@ class Chosen(NamedTuple):
     """Features that a word brings only if it is kept."""
 
 
-def choose_tuples(source: Source, models: Models, weights: LogLinear, count: int) -> Chosen:
+def choose_tuples(source: Source, models: Models, weights: LogLinear, count: int, margin: float) -> Chosen:
     """n-best(F o tuples): the `count` best ways to give each source position a target phrase."""
     assert models.tuples and models.sequential
     sentences, problems = source.sentences, compose(source, models.tuples, Decoding(beam=1))
@@ -57,7 +57,8 @@ def choose_tuples(source: Source, models: Models, weights: LogLinear, count: int
         known = words._replace(values=models.known(words.values))
         features["bag_weight"] = models.bag.costs(sentences, paths.problem, known)
     outlook = weigh(features, weights) + weights.insertion_penalty * words.lengths
-    best = Candidates(paths.problem, outlook, words).cheapest(count)
+    found = Candidates(paths.problem, outlook, words)
+    best = found.within(margin, found.cheapest(count))
     rows, taken = Scored(paths.problem, words, features).select(best), paths.options.select(best).values
 
     preferences = Preferences()

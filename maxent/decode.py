@@ -4,9 +4,11 @@ seq-maxent, combined   E = best(perm(n-best(F o tuples)) o LM)
 bow-maxent             E = best(perm(BOW(F, threshold)) o LM), where any word may be deleted
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from fst.decode import pruning
+from fst.decode import THRESHOLD, pruning
 from fst.search.beam import search
 from fst.search.compose import Source
 from maxent.choose import Chosen, choose_bag, choose_tuples
@@ -21,26 +23,43 @@ _MOST_ORDERS = 6
 _IN_CONTEXT = 0.7  # a word costs about this share of its cost as a unigram
 
 
+class Margins(NamedTuple):
+    """How much more than the best a candidate may cost at each stage, and still go on."""
+
+    choice: float = np.inf
+    order: float = THRESHOLD
+    rescoring: float = np.inf
+
+
+_FOR_ONE = Margins(4, 5, 3)  # when only the best is wanted, these win back the joint model's time
+
+
 def decode(source: Source, models: Models, lm: NgramModel, weights: LogLinear, nbest: int) -> Scored:
     """Candidates for each sentence, among which are its `nbest` best."""
     if not models.tuples:
         return arrange(choose_bag(source, models, weights), models, lm, weights, weights.beam, nbest)
-    chosen = choose_tuples(source, models, weights, max(weights.candidates, nbest))
+    margins = _FOR_ONE if nbest == 1 and weights.joint_weight and weights.beam else Margins()
+    chosen = choose_tuples(source, models, weights, max(weights.candidates, nbest), margins.choice)
     nbest = max(nbest, _RESCORED) if weights.joint_weight else nbest
-    # Many candidates need only a few orders each.
-    found = arrange(
-        chosen, models, lm, weights, weights.target_beam, min(nbest, 2 + nbest // 20, _MOST_ORDERS)
-    )
+    orders = min(nbest, 2 + nbest // 20, _MOST_ORDERS)  # many candidates need only a few orders each
+    found = arrange(chosen, models, lm, weights, weights.target_beam, orders, margins.order)
     if not (weights.joint_weight and len(found.owner)):
         return found
     assert models.joint
-    owner, words, features = found.select(found.weighed(weights).ranked(nbest))
+    weighed = found.weighed(weights)
+    owner, words, features = found.select(weighed.within(margins.rescoring, weighed.ranked(nbest)))
     costs = models.joint.costs(source.sentences, owner, words._replace(values=models.known(words.values)))
     return Scored(owner, words, features | {"joint_weight": costs - _USUAL_COST * words.lengths})
 
 
 def arrange(
-    chosen: Chosen, models: Models, lm: NgramModel, weights: LogLinear, beam: int, nbest: int
+    chosen: Chosen,
+    models: Models,
+    lm: NgramModel,
+    weights: LogLinear,
+    beam: int,
+    nbest: int,
+    margin: float = THRESHOLD,
 ) -> Scored:
     """The second pass: the best orders of each row. The search's tuple model reads word classes here."""
     problems, options = chosen.problems, chosen.problems.options
@@ -48,7 +67,7 @@ def arrange(
     options["guess"] = weights.lm_weight * unigram_costs(lm, problems.words)
     options["guess"] += weights.class_lm_weight * unigram_costs(models.class_lm, options["tuple"])
     options["guess"] *= _IN_CONTEXT
-    settings = pruning(weights.constraint, beam, nbest)._replace(
+    settings = pruning(weights.constraint, beam, nbest, margin)._replace(
         tuple_weight=weights.class_lm_weight,
         word_weight=weights.lm_weight,
         order_weight=weights.order_weight,

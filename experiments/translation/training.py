@@ -23,6 +23,7 @@ from fst import store
 from fst import train as fst_training
 from fst.export.openfst import write_openfst
 from fst.system import System, TextSystem
+from fst.train import Bitext
 from fst.tune import modes
 from maxent import system as maxent
 from maxent import train as maxent_training
@@ -30,6 +31,7 @@ from maxent.config import STARTS
 from maxent.neural.joint import JointModel
 from maxent.punctuation.model import PunctuationModel, train_punctuation
 from maxent.punctuation.punctuator import Punctuator
+from maxent.word_classes import WordClasses
 from restyle_io.atomic import atomic_path
 from restyle_io.integrity import seal
 from restyle_io.lines import write_lines
@@ -65,17 +67,10 @@ def train_and_score(
     metrics: Metrics = {"train/pairs": int(is_training_pair.sum()), "train/overlong_pairs": prepared.overlong}
     system = train_on(is_training_pair)
     if isinstance(system, maxent.MaxentSystem) and "joint_weight" in STARTS[config.kind]:
-        if is_training_pair.sum() < _FEWEST_FOR_JOINT:
-            given.setdefault("joint_weight", 0.0)
-        if given.get("joint_weight") != 0:
-            from experiments.translation.joint_model import fit_joint_model  # imports torch
-
-            # Once, whatever folds follow, since it is most of the work.
-            pairs = bitext.select(np.flatnonzero(is_training_pair))
-            problem = pairs.sources, pairs.targets, pairs.weights, system.models.classes, config.seed
-            system.models.joint = joint = stages(
-                "joint", JointModel, partial(fit_joint_model, tracker), *problem
-            )
+        # Once, whatever folds follow, since it is most of the work.
+        pairs = bitext.select(np.flatnonzero(is_training_pair))
+        system.models.joint = joint = _joint_model(config, pairs, system.models.classes, stages, tracker)
+        given |= {} if joint else {"joint_weight": 0.0}
     tuned: list[Any]
     if isinstance(system, maxent.MaxentSystem):
         tuned = [tune_maxent(config.kind, system, valid, given, deadline, tracker)]
@@ -102,6 +97,18 @@ def train_and_score(
 
     _save(pipeline, tuned, folder)
     return metrics | score_split(pipeline, "test", corpus.test, folder.outputs)
+
+
+def _joint_model(
+    config: TranslationSettings, pairs: Bitext, classes: WordClasses, stages: Stages, tracker: Tracker
+) -> JointModel | None:
+    weight = config.decode.given().get("joint_weight")
+    if weight == 0 or (weight is None and len(pairs.weights) < _FEWEST_FOR_JOINT):
+        return None
+    from experiments.translation.joint_model import fit_joint_model  # imports torch
+
+    problem = pairs.sources, pairs.targets, pairs.weights, classes, config.seed
+    return stages("joint", JointModel, partial(fit_joint_model, tracker), *problem)
 
 
 def _punctuator(prepared: Prepared, stages: Stages) -> Punctuator:

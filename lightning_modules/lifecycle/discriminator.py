@@ -26,7 +26,7 @@ from lightning_modules.lifecycle.base import Schedule, Settings, StyleModule, as
 from lightning_modules.losses import discriminator_loss, style_log_probs
 from restyle_io.atomic import atomic_path
 from restyle_io.errors import UserError
-from scorers.neural.surface import as_written
+from scorers.neural.surface import formless
 
 FILE = "discriminator.safetensors"
 POSITIONS = 1024
@@ -114,7 +114,7 @@ class Discriminator(StyleModule):
 
     def _blinded(self, batch: Labeled) -> Labeled:
         """Whatever their style, half of the sentences are tidy, and half lower-cased and tokenised."""
-        tidy = [as_written(self.subwords.decode(ids).lower()) for ids in batch.sentences]
+        tidy = [formless(self.subwords.decode(ids)) for ids in batch.sentences]
         lines = [_TOKENISED.conform(line) if row % 2 else line for row, line in enumerate(tidy)]
         return Labeled(self._encode(lines), batch.styles)
 

@@ -17,7 +17,7 @@ from restyle_io.messages import say
 from scorers.neural.fluency import LANGUAGE_MODEL, start_token, unigram_log_probs
 from scorers.neural.loading import Pretrained, centre_logits, read
 from scorers.neural.models import Unavailable
-from scorers.neural.surface import as_written
+from scorers.neural.surface import formless
 
 # A logistic fit of audit labels on validation text, which was much the same for reviews and toxic comments.
 _DOUBT, _DRIFT, _SEAM = 1.1, 3.0, 0.35
@@ -52,7 +52,7 @@ class Guide:
         A copy earns nothing. Where the styles are hard to tell apart, it would beat most rewrites.
         """
         costs = self.sense_costs(inputs, outputs, style) + self.seam_costs(inputs, outputs)
-        changed = [_shown(before) != _shown(after) for before, after in zip(inputs, outputs, strict=True)]
+        changed = [formless(before) != formless(after) for before, after in zip(inputs, outputs, strict=True)]
         return float(100 * (np.exp(-costs) * changed).mean())
 
     def sense_costs(self, inputs: Sequence[str], outputs: Sequence[str], style: int) -> np.ndarray:
@@ -68,7 +68,7 @@ class Guide:
 
         A whole sentence's probability would mostly measure its input, and would reward any deletion.
         """
-        pairs = list(zip(map(_shown, inputs), map(_shown, outputs), strict=True))
+        pairs = list(zip(map(formless, inputs), map(formless, outputs), strict=True))
         if new := [pair for pair in dict.fromkeys(pairs) if pair not in self._known_seams]:
             with self._own_precision():
                 self._known_seams.update(zip(new, self._worst_seams(new), strict=True))
@@ -103,7 +103,7 @@ class Guide:
         return torch.autocast(self._lm.model.device.type, enabled=False)
 
     def _vectors(self, lines: Sequence[str]) -> np.ndarray:
-        shown, known = list(map(_shown, lines)), self._known_vectors
+        shown, known = list(map(formless, lines)), self._known_vectors
         if new := [line for line in dict.fromkeys(shown) if line not in known]:
             with self._own_precision():
                 known.update(zip(new, self._encoder.vectors(new), strict=True))
@@ -125,11 +125,6 @@ def seams(before: Sequence[int], after: Sequence[int]) -> list[int]:
     """The places in `after` of each new token, and of the token that follows each edit."""
     edits = (edit for edit in LCSseq.opcodes(before, after) if edit.tag != "equal")
     return sorted({at for edit in edits for at in range(edit.dest_start, min(edit.dest_end + 1, len(after)))})
-
-
-def _shown(line: str) -> str:
-    """Case and spacing are hidden, or they alone would tell two sources of text apart."""
-    return as_written(line.lower())
 
 
 def _loaded(kind: str, name: str) -> Pretrained:

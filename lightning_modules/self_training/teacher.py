@@ -22,6 +22,7 @@ _SEARCH = DecodeConfig(
 )
 _PROPOSED, _READ_CLOSELY = 5, 3  # a sentence
 _SURPRISE, _DROPPED = 0.4, 0.3  # from the same fit as the guide's weights, for a nat and for a word
+_TARGET = 1  # the style that it writes
 _KEPT = 0.5  # of the sentences
 
 
@@ -36,20 +37,22 @@ class Teacher:
         generator = self.model.generator
         was_training, texts = generator.training, list(map(self.model.subwords.decode, originals))
         generator.eval()
-        kept = self.chosen(texts, Decoder(self.model, _SEARCH, borrowed=True).candidates(texts, 1), 1)
+        kept = self.chosen(texts, Decoder(self.model, _SEARCH, borrowed=True).candidates(texts, _TARGET))
         generator.train(was_training)
         return Examples(
-            [originals[row] for row, _ in kept], [one.written.tokens for _, one in kept], [1] * len(kept)
+            [originals[row] for row, _ in kept],
+            [one.written.tokens for _, one in kept],
+            [_TARGET] * len(kept),
         )
 
     def chosen(
-        self, texts: Sequence[str], found: Sequence[Sequence[Candidate]], style: int
+        self, texts: Sequence[str], found: Sequence[Sequence[Candidate]]
     ) -> list[tuple[int, Candidate]]:
         """The best proposal for each of the texts that have the best ones."""
-        leaning, guard = self.model.leaning, Guard(set(self.model.habits.changeable[style]), protect=True)
+        leaning, guard = self.model.leaning, Guard(set(self.model.habits.changeable[_TARGET]), protect=True)
 
         def moves(text: str, output: str) -> bool:
-            gain = leaning.of_text(output, style) - leaning.of_text(text, style)
+            gain = leaning.of_text(output, _TARGET) - leaning.of_text(text, _TARGET)
             return gain > 0 and guard.is_whole(text, output)
 
         proposals = [
@@ -63,7 +66,7 @@ class Teacher:
         inputs, outputs = [texts[row] for row in rows], [one.text for _, one in proposals]
         costs = np.array(
             [
-                _DROPPED * content_dropped(leaning, style, texts[row], one.text) - _SURPRISE * one.log_prob
+                _DROPPED * content_dropped(leaning, _TARGET, texts[row], one.text) - _SURPRISE * one.log_prob
                 for row, one in proposals
             ]
         )
@@ -73,10 +76,10 @@ class Teacher:
 
         close = np.arange(len(rows))
         if self.guide:
-            costs += self.guide.sense_costs(inputs, outputs, style)
+            costs += self.guide.sense_costs(inputs, outputs, _TARGET)
             close = best(close, _READ_CLOSELY)
             costs[close] += self.guide.seam_costs([inputs[i] for i in close], [outputs[i] for i in close])
         else:
-            costs += [leaning.doubt(output, style) for output in outputs]
+            costs += [leaning.doubt(output, _TARGET) for output in outputs]
         winners = sorted(best(close, 1), key=costs.__getitem__)
         return [proposals[index] for index in winners[: math.ceil(_KEPT * len(texts))]]

@@ -14,7 +14,7 @@ from restyle_io.lines import are_lower_cased
 from restyle_io.messages import ProgressLine, say
 from restyle_text.batching import batches
 from scorers.neural.loading import CLASSIFIER, load, quiet, read
-from scorers.neural.surface import as_written, detokenised
+from scorers.neural.surface import as_written, detokenised, formless
 
 _SENTENCES = 5000  # that fine-tuning sees, in at most three passes
 _BATCH_TOKENS = 320
@@ -109,4 +109,4 @@ def _schedule(lengths: Sequence[int], second: int) -> list[list[int]]:
 
 
 def _shown(line: str, blind_to_form: bool) -> str:
-    return as_written(line.lower()) if blind_to_form else detokenised(line)
+    return formless(line) if blind_to_form else detokenised(line)

@@ -20,3 +20,8 @@ def as_written(line: str) -> str:
     """Detokenised, with a capital for each sentence and for "I", and a final stop."""
     line = _CAPITAL.sub(lambda start: start[0].upper(), detokenised(line))
     return f"{line}." if line[-1:].isalnum() else line
+
+
+def formless(line: str) -> str:
+    """With its own case and spacing hidden, which alone would tell two sources of text apart."""
+    return as_written(line.lower())

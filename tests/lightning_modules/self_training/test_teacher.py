@@ -21,7 +21,7 @@ class Opinions:
 def chosen(proposals, guide=None):
     decoder = scripted(proposals.__getitem__, {"length_penalty": 0}, tables={"leaning": ODDS}).decoder
     texts = list(proposals)
-    found = Teacher(decoder.model, guide).chosen(texts, decoder.candidates(texts, 1), 1)
+    found = Teacher(decoder.model, guide).chosen(texts, decoder.candidates(texts, 1))
     return {texts[row]: one.text for row, one in found}
 
 
