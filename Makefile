@@ -25,7 +25,7 @@ $(READY): pyproject.toml constraints.txt
 	@touch $@
 
 demo: $(READY) ## Train a formaliser on the sample in the package, and show sentences before and after
-	$(RESTYLE) train demo $(ARGS)
+	$(RESTYLE) train demo train.max_minutes=4.25 $(ARGS)
 
 serve: $(READY) ## Serve the shipped formaliser, and open its page
 	$(RESTYLE) serve formality --open $(ARGS)

@@ -36,7 +36,7 @@ def load(model: str | Path, *overrides: str) -> Any:
         if overrides:
             raise UserError(f"{model} is a discriminator, which takes no settings.")
         return load_discriminator(model)
-    if RunFolder(model).config().kind == "style":
+    if RunFolder(model).kind == "style":
         from restyle.rewrite import load_rewriter
 
         return load_rewriter(model, overrides)

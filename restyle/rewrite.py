@@ -135,7 +135,7 @@ def load_rewriter(model: str | Path, overrides: Sequence[str]) -> "FileRewriter"
     from experiments.runs.folder import RunFolder
 
     folder = RunFolder(model)
-    if folder.config().kind != "style":
+    if folder.kind != "style":
         raise UserError(f"{model} is a translation run: use `restyle translate`.")
     config = folder.config_for_use(overrides, ("decode.", "device", "data.encoding"))
     from restyle.rewriter import FileRewriter

@@ -22,7 +22,7 @@ class Translator:
         from experiments.runs.folder import RunFolder
 
         folder = RunFolder(run)
-        if folder.config().kind == "style":
+        if folder.kind == "style":
             raise UserError(f"{run} is a style run: use `restyle rewrite`.")
         config = folder.config_for_use(overrides, ("decode.", "data.encoding"))
         from experiments.translation.pipeline import Pipeline

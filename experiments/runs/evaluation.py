@@ -25,7 +25,7 @@ PLAIN = "default"  # the evaluation with no overrides
 def evaluate(path: str | Path, overrides: Sequence[str], judging: Judging) -> Metrics:
     """The run's own outputs and metrics stay as they are."""
     folder = RunFolder(path)
-    kind = resolve_name(KINDS[folder.config().kind].run)
+    kind = resolve_name(KINDS[folder.kind].run)
     run: Run = kind(folder.config_for_use(overrides, kind.usable), folder)
     if not folder.is_model_only:
         folder.metrics()  # it must be finished

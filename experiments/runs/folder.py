@@ -64,9 +64,13 @@ class RunFolder:
     @property
     def model(self) -> Path:
         """What the kind's loader takes. An exported translator stays unpacked while this object lives."""
-        if self.path.is_file() and self.config().kind != "style":
+        if self.path.is_file() and self.kind != "style":
             return Path(self._unpacked.name)
         return self.path if self.is_model_only else self.path / "model"
+
+    @cached_property
+    def kind(self) -> str:
+        return str(self.config().kind)
 
     def config(self, overrides: Sequence[str] = ()) -> Any:
         """The run's config, as its kind's dataclass, with `key=value` overrides."""
