@@ -20,14 +20,12 @@ _MARKS = 0.3  # the power of a punctuation mark's probability: its rivals are mo
 _LEFT_IN = 0.3  # what confidence is multiplied by, for a word left in that the pairs nearly always replace
 _UNDONE = 0.6  # likewise, for ordinary words that the generator would have changed
 _FACE, _HASHTAG = 0.1, 0.6  # for an emoji or emoticon, and a hashtag, in what should be standard English
-_GUESSED = 0.7  # for a subject that a fragment is given
 _NEEDED = 0.9  # the probability that a change to a finished line's marks or ordinary words must have
 _LIKELY = 0.25  # the same for a new sentence end or capital, where "." and ";" share the odds
 _STOP_OR_CAPITAL = re.compile(r"[.;?]|\b[A-Z][a-z]")
 _SHOUT = re.compile(r"(?<=[a-z\d,%] )[A-Z]{2,}\b")
 _FINISHED = re.compile(r"\W*[^\Wa-z].*\w[.?!]['\"’”)]?", re.DOTALL)
 _UNTIDY = re.compile(r"\bi\b|[.?!,]{2}|\s[.?!,]|[.?!] +[a-z]")
-_SUBJECTS = {"I", "We", "You", "He", "She", "They"}
 _CLOSED = re.compile(r"(?:^|[.?!])\W*$")
 
 
@@ -67,7 +65,7 @@ class Caution:
                 output = _undone(text, output, old, new, edit, support.plainly_mended)
                 confidence *= _UNDONE if ordinary else _LEFT_IN
             else:
-                confidence *= trust * _GUESSED ** self._guesses_subject(edit, after)
+                confidence *= trust
                 needed |= (probability > _NEEDED or not ordinary) and not _spells_out(gone, added)
         rest = [p * (1 if WORD.search(candidate.text, start, end) else _MARKS) for start, end, p in doubts]
         confidence *= math.exp(sum(rest))
@@ -86,10 +84,6 @@ class Caution:
         spans = literal_spans(line) if self._speller else []
         has_face = any(span.kind in ("emoji", "emoticon") for span in spans)
         return _FACE**has_face * _HASHTAG ** any(re.match(r"#[^\W\d_]", span.text) for span in spans)
-
-    def _guesses_subject(self, edit: Change, after: Sequence[str]) -> bool:
-        """As in "been there", which may be of anyone. The generator is sure of it all the same."""
-        return bool(self._speller) and edit.stop == 0 < edit.last and after[0] in _SUBJECTS
 
 
 def _span(new: Sequence[re.Match[str]], edit: Change, length: int) -> range:

@@ -136,13 +136,10 @@ def test_only_plain_misspellings_are_mended(typed, mended, doubts):
         ("we won", "We won.", "We won.", 1),
         ("we won 🎉", "We won.", "We won. 🎉", 0.1),
         ("we won #proud today", None, "We won #proud today.", 0.6),
-        ("been there", "I have been there.", "I have been there.", 0.7),
         ("we are on the cusp", "We are on theusp.", "We are on the cusp.", 0.3),
     ],
 )
-def test_standard_english_doubts_what_it_must_keep_or_guess_and_coins_no_word(
-    line, written, kept, confidence
-):
+def test_standard_english_doubts_what_it_must_keep_and_coins_no_word(line, written, kept, confidence):
     write = (lambda _: [written]) if written else formalise
     [review] = scripted(write, {"respell": True, "caution": 0.1}).review([line])
     assert (review.output, review.confidence) == (kept, pytest.approx(confidence))
