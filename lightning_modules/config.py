@@ -77,7 +77,7 @@ class LossConfig:
     relaxation: Literal["straight-through", "expected"] = "expected"
     """What carries their gradient: the tokens with their probabilities' gradient, or expected embeddings."""
     cycle_steers: bool = False
-    """The cycle loss also moves the first rewrite, as in the paper. That pays for keeping the style."""
+    """The paper's cycle loss, which pays for keeping the style. Otherwise it is back-translation."""
     label_smoothing: float = 0.1
     """Applies to the translation and cycle losses."""
 

@@ -59,13 +59,17 @@ class JointTraining(GeneratorTraining):
         log_probs = self.generator(originals, 1 - styles, written, output)
         generated = losses.relax(written, log_probs, output, self.loss.relaxation == "straight-through")
         disc = cycle = log_probs.new_zeros(())
-        terms = {}
+        terms, moved = {}, log_probs.new_ones(len(styles))
         if self.discriminator and self.loss.disc_weight:
-            disc = losses.discriminator_loss(self.discriminator(generated), 1 - styles)
+            scores = self.discriminator(generated)
+            disc = losses.discriminator_loss(scores, 1 - styles)
+            if self.training and not self.loss.cycle_steers:
+                # The way back from a rewrite that kept its style would be a lesson in copying.
+                moved = losses.style_log_probs(scores.detach()).gather(1, 1 - styles[:, None])[:, 0].exp()
             terms["disc"] = disc.detach() / len(styles)
         if self.loss.cycle_weight:
             first = generated if self.loss.cycle_steers else written
-            cycle = self.sentence_losses(first, styles, originals, output).sum()
+            cycle = (moved * self.sentence_losses(first, styles, originals, output)).sum()
             terms["cycle"] = cycle.detach() / len(originals.ids)
         return disc, cycle, terms
 

@@ -49,10 +49,11 @@ def fit(module, *callbacks, **settings):
     trainer.fit(module, Steps(3, lambda step: JointBatch(PAIRS, UNLABELED)))
 
 
-def test_the_whole_objective_matches_one_assembled_sentence_by_sentence_in_transformers(tmp_path):
+@pytest.mark.parametrize("steers", [True, False])
+def test_the_whole_objective_matches_one_assembled_sentence_by_sentence_in_transformers(steers, tmp_path):
     generator, subwords = tiny_generator()
     reference, discriminator = reloaded(generator, subwords, tmp_path), tiny_discriminator("lm")
-    loss = LossConfig(0.8, 0.5, 0.6, relaxation="straight-through", label_smoothing=0)
+    loss = LossConfig(0.8, 0.5, 0.6, relaxation="straight-through", cycle_steers=steers, label_smoothing=0)
     module = assembled(untrained(generator, subwords), discriminator, loss)
 
     def nll(source, style, target):
@@ -64,7 +65,8 @@ def test_the_whole_objective_matches_one_assembled_sentence_by_sentence_in_trans
     for sentence, style in zip(UNLABELED.sentences, UNLABELED.styles, strict=True):
         [written] = module.generate([sentence], [1 - style])
         scores = discriminator(Text.of([written], CPU))[0]
-        expected += 0.5 * (scores.logsumexp(0) - scores[1 - style]) + 0.6 * nll(written, style, sentence)
+        expected += 0.5 * (scores.logsumexp(0) - scores[1 - style])
+        expected += 0.6 * nll(written, style, sentence) * (1 if steers else scores.softmax(0)[1 - style])
     tokens = sum(map(len, X + Y))
     assert module.objective(JointBatch(PAIRS, UNLABELED))[0].item() == pytest.approx(
         expected.item() / tokens, rel=1e-4
