@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 
 import restyle
 from experiments.runs.folder import RunFolder
+from experiments.runs.outputs import Outputs
 from restyle_io.errors import UserError
-from restyle_io.lines import read_parallel
 
 JUDGED = ["style", "meaning", "fluency", "j"]
 
@@ -24,10 +24,10 @@ Table = dict[str, dict[int, Figures]]  # by recipe, and then by pairs
 
 
 def measure(runs: Sequence[RunFolder], judge: str, lines: int) -> Table:
-    files = [[run.outputs / "test.input.txt", run.outputs / "test.txt"] for run in runs]
-    written = [list(zip(*read_parallel(paths), strict=True))[:lines] for paths in files]
-    if len({len(pairs) for pairs in written}) > 1:
+    tests = [Outputs.read(run.outputs, "test") for run in runs]
+    if any(test.inputs != tests[0].inputs for test in tests):
         raise UserError("These runs have different test sets.")
+    written = [list(zip(test.inputs, test.outputs, strict=True))[:lines] for test in tests]
     distinct = sorted({pair for pairs in written for pair in pairs})
     inputs, outputs = zip(*distinct, strict=True)
     scores = restyle.score(outputs, source=inputs, judge=judge, metrics=JUDGED, per_line=True)
