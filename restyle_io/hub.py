@@ -9,6 +9,8 @@ import huggingface_hub as hub
 from restyle_io.errors import UserError
 
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in the order that transformers prefers
+# For a model's `from_pretrained`. On a GPU it would fetch kernels from the hub and run them, or fail offline.
+OWN_KERNELS = {"use_kernels": False}
 
 
 def load_options(name: str) -> dict[str, Any]:

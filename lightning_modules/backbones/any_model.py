@@ -98,7 +98,7 @@ class AnyModel(Generator):
     def output_weights(self) -> tuple[Tensor, Tensor]:
         head = self.model.get_output_embeddings()
         bias = getattr(self.model, "final_logits_bias", head.bias)
-        bias = head.weight.new_zeros(len(head.weight)) if bias is None else bias.flatten()
+        bias = head.weight.new_zeros(len(head.weight)) if bias is None else bias.flatten().to(head.weight)
         return head.weight, bias.index_fill(
             0, torch.tensor(self.tokens.directions, device=self.device), NEVER
         )
@@ -129,6 +129,8 @@ class AnyModel(Generator):
 
     def bfloat16(self) -> Self:
         """Buffers such as rotary frequencies need all their bits."""
+        if self.config.get("use_prompt"):
+            return self  # transformers masks MVP's prompts in fp32, which bf16 products then refuse
         for parameter in self.parameters():
             parameter.data = parameter.data.bfloat16()
         return self

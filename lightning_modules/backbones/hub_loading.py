@@ -16,7 +16,7 @@ from lightning_modules.backbones.hub_model import model_class, quieten
 from lightning_modules.config import ModelConfig
 from lightning_modules.generator import SpecialTokens
 from restyle_io.errors import UserError
-from restyle_io.hub import load_options
+from restyle_io.hub import OWN_KERNELS, load_options
 
 _FEWEST_TOKENS = 20  # with no tokenizer files, transformers makes up one that has next to none
 _UNLIKELY = -100.0  # the log-probability of a piece that no SentencePiece model scores
@@ -39,7 +39,9 @@ def from_hub(name: str, language: str | None) -> Loaded:
     if len(set(given.get_vocab()) - set(given.get_added_vocab())) < _FEWEST_TOKENS:
         raise UserError(f"model.name={name} has no tokenizer. Save one there with `save_pretrained`.")
     with _supplying(name, "weights"):
-        model, report = kind.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **options)
+        model, report = kind.from_pretrained(
+            name, dtype=torch.float32, output_loading_info=True, **OWN_KERNELS, **options
+        )
     if missing := sorted(report["missing_keys"]):
         raise UserError(f"model.name={name} lacks {len(missing)} of its weights, such as {missing[0]}.")
     return model, _backend(name, given), _framing(name, model, given, language)

@@ -13,6 +13,7 @@ from transformers.pytorch_utils import Conv1D
 
 from lightning_modules.backbones.lora import Factors, Frozen, adapted
 from lightning_modules.backbones.packed_layers import Dropout
+from restyle_io.hub import OWN_KERNELS
 
 # What configs call the dropout on embeddings and on sublayers' outputs. Any other kind is turned off.
 _DROPOUTS = {"dropout", "dropout_rate", "hidden_dropout", "hidden_dropout_prob", "resid_pdrop", "embd_pdrop"}
@@ -44,7 +45,7 @@ def build(settings: Mapping[str, Any], weights: Mapping[str, Tensor] | None, dro
         model = model_class(config)(config)
     else:
         model = model_class(config).from_pretrained(
-            None, config=config, state_dict=dict(weights), dtype=torch.float32
+            None, config=config, state_dict=dict(weights), dtype=torch.float32, **OWN_KERNELS
         )
     head = model.get_output_embeddings()
     if settings.get("tie_word_embeddings") is False:  # T5's family ties them whatever the config says

@@ -12,7 +12,7 @@ import transformers
 from safetensors import SafetensorError
 
 from restyle_io.devices import choose_device, computes_in_bf16
-from restyle_io.hub import load_options
+from restyle_io.hub import OWN_KERNELS, load_options
 from restyle_io.messages import ProgressLine
 from restyle_text.batching import by_length
 from scorers.neural.models import Unavailable
@@ -121,7 +121,7 @@ def read(kind: str, name: str, **settings: Any) -> tuple[Pretrained, Iterable[st
     try:
         with quiet():
             model, loaded = getattr(transformers, kind).from_pretrained(
-                name, dtype=torch.float32, output_loading_info=True, **options, **settings
+                name, dtype=torch.float32, output_loading_info=True, **OWN_KERNELS, **options, **settings
             )
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:

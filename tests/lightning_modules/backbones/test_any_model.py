@@ -1,6 +1,7 @@
 """Each kind of checkpoint as a generator, against transformers on the folder that restyle saves."""
 
 import random
+from copy import deepcopy
 
 import pytest
 import torch
@@ -70,6 +71,13 @@ def test_a_search_in_a_batch_scores_its_outputs_as_training_does(trained):
         assert found[0].log_probs == pytest.approx(
             Text.of([found[0].tokens], CPU).pick(along).tolist(), abs=2e-3
         )
+
+
+def test_a_search_in_bf16_scores_its_outputs_nearly_as_fp32_does(trained):
+    sources = trained.subwords.encode(INPUTS[:2])
+    [[found], _] = search(deepcopy(trained.generator).bfloat16(), sources, [0, 0])
+    along = log_probs(trained.generator, sources[:1], [found.tokens], style=0)
+    assert found.log_probs == pytest.approx(Text.of([found.tokens], CPU).pick(along).tolist(), abs=0.2)
 
 
 def test_a_mixture_wholly_on_other_tokens_reads_as_those_tokens_and_takes_a_gradient(trained):
