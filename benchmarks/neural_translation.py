@@ -1,9 +1,9 @@
 """`combined` beside a Transformer trained on the same pairs: python -m benchmarks.neural_translation
 
 The Transformer starts from scratch, with the settings that suit small corpora: few subwords, three layers a
-side, tied embeddings, heavy dropout, small batches and averaged weights. It gets restyle's tokens and
-detokeniser. Its clock stops while it is scored, and its best point is chosen on `valid`. With `--steps` it
-trains for so many steps instead of minutes, and on a GPU if there is one.
+side, tied embeddings, small batches, averaged weights, and heavy dropout where it will see each pair often.
+It gets restyle's tokens and detokeniser. Its clock stops while it is scored, and its best point is chosen on
+`valid`. With `--steps` it trains for so many steps instead of minutes, and on a GPU if there is one.
 """
 
 import json
@@ -32,7 +32,8 @@ from restyle_text.batching import by_length
 from scorers.bleu import chrf, sacre_bleu
 
 PAD, END = 0, 1
-WIDTH, LAYERS, BATCH_TOKENS, RATE, WARM_UP, BEAM = 256, 3, 1500, 1e-3, 400, 5
+WIDTH, LAYERS, BATCH_TOKENS, RATE, WARM_UP, BEAM = 256, 3, 800, 1e-3, 400, 5
+FEW_PAIRS = 20_000  # an hour makes dozens of passes over fewer
 SCORED_AT = (1 / 12, 1 / 6, 1 / 3, 2 / 3, 1)  # of the training
 
 
@@ -58,13 +59,14 @@ def fit_subwords(lines: Sequence[str]) -> Tokenizer:
     return bpe
 
 
-def new_model(size: int) -> M2M100ForConditionalGeneration:
+def new_model(size: int, dropout: float) -> M2M100ForConditionalGeneration:
     """M2M100 is transformers' plain Transformer with the norm first, which needs little warming up."""
     stack = {"layers": LAYERS, "attention_heads": 4, "ffn_dim": 4 * WIDTH, "layerdrop": 0.0}
     config = M2M100Config(
         vocab_size=size,
         d_model=WIDTH,
-        dropout=0.3,
+        dropout=dropout,
+        attention_dropout=0.0,
         pad_token_id=PAD,
         bos_token_id=END,
         eos_token_id=END,
@@ -145,7 +147,8 @@ def transformer(corpus: Corpus, budget: Figures) -> Figures:
 
     torch.manual_seed(1)
     curve, device = [], choose_device("auto" if "steps" in budget else "cpu")
-    for point, model in learn(new_model(bpe.get_vocab_size()).to(device), *map(encode, text), budget):
+    fresh = new_model(bpe.get_vocab_size(), 0.3 if len(text[0]) < FEW_PAIRS else 0.1).to(device)
+    for point, model in learn(fresh, *map(encode, text), budget):
         for split, (_, references) in held.items():
             ids = generate(model, encode(corpus.tokenized(split, languages)[0]))
             outputs = [languages.write(line.split()) for line in bpe.decode_batch(ids)]
