@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from datamodules.iwslt.lattices import Lattice
 from fst import store
@@ -26,9 +27,11 @@ from maxent.ordering import OrderModel
 from maxent.sequential import SequentialModel
 from maxent.word_classes import WordClasses
 from restyle_io.errors import UserError
+from restyle_text.arrays import THREADS, in_parallel
 from restyle_text.ngram.model import NgramModel
 
 _LATTICE_TOKENS = 500  # of a lattice's best sentences together, each of which costs a whole translation
+_FEWEST_TO_HALVE = 16  # sentences
 _PARTS: dict[str, type] = {
     "classes": WordClasses,
     "class_lm": NgramModel,
@@ -47,7 +50,7 @@ class MaxentSystem(TextSystem):
 
     def decode(self, source: Source, decoding: LogLinear, nbest: int) -> Candidates:
         if not source.is_lattice:
-            return decode(source, self.models, self.lm, decoding, nbest).weighed(decoding).best(nbest)
+            return self._decode_text(source, decoding, nbest)
         # Classifiers read whole sentences, and only the joint tuple model can judge between those.
         heard = likeliest_sentences(source.acceptors, decoding.asr_weight)
         weighed = _LATTICE_TOKENS if decoding.tuple_weight else 0
@@ -58,6 +61,19 @@ class MaxentSystem(TextSystem):
             part = Candidates(heard.owner[rows], heard.cost[rows], heard.words.select(rows))
             found.append(part.then(self.decode(source.reading(part.words), decoding, nbest)))
         return reduce(Candidates.followed_by, found).best(nbest)
+
+    def _decode_text(self, source: Source, decoding: LogLinear, nbest: int) -> Candidates:
+        """In two halves at once. Only the searches use every core, so each half fills the other's gaps."""
+
+        def part(rows: np.ndarray) -> Candidates:
+            found = decode(source.select(rows), self.models, self.lm, decoding, nbest).weighed(decoding)
+            return found._replace(owner=rows[found.owner])
+
+        rows = np.arange(len(source.acceptors.lengths))
+        if THREADS == 1 or len(rows) < _FEWEST_TO_HALVE:
+            return part(rows).best(nbest)
+        with threadpool_limits(THREADS // 2, "blas"):
+            return Candidates.followed_by(*in_parallel(part, (rows[::2], rows[1::2]))).best(nbest)
 
     def translate_lattices(
         self, lattices: Iterable[Lattice], decoding: LogLinear, nbest: int = 1

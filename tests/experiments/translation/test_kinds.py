@@ -52,6 +52,15 @@ def test_the_saved_model_translates_as_training_scored_it(run):
     assert scores["test/punctuation/question/recall"] > 90 and not list(run.glob("checkpoints/*"))
 
 
+def test_a_batch_decoded_in_halves_gives_what_its_lines_do_alone(study, monkeypatch):
+    monkeypatch.setattr("maxent.system.THREADS", 2)
+    translator, lines = restyle.load(study / "combined"), read_lines(SAMPLE / "test.zh")[:25]
+    together, alone = translator.nbest(lines, 3), [translator.nbest([line], 3)[0] for line in lines]
+    for many, one in zip(together, alone, strict=True):
+        assert many[0].text == one[0].text
+        assert [found.score for found in many] == pytest.approx([found.score for found in one], abs=1e-3)
+
+
 def test_the_table_holds_each_systems_scores_on_text_and_on_simulated_speech(study):
     page, references = (study / "results.md").read_text(), [read_lines(SAMPLE / "test.en")]
     for name in SYSTEMS:
