@@ -17,6 +17,7 @@ _WIDTH, _DROPOUT = 128, 0.1
 _SOURCE_WORDS, _TARGET_WORDS, _LEAST_COUNT = 8000, 2000, 3
 _BATCH_TOKENS = 1000
 _MOST_TOKENS, _MOST_EPOCHS = 6_000_000, 12  # source and target tokens together
+_SMALL_EPOCHS, _SMALL_DROPOUT = 24, 0.3  # for a corpus so small that these passes fit in the tokens
 _RATE, _WARM_UP, _DECAY = 6e-3, 0.03, 2 / 3  # the last two are shares of the steps
 _IGNORED = -100
 
@@ -24,7 +25,9 @@ Batch = tuple[Tensor, Tensor]  # sources of one length, and their targets
 
 
 class Network(nn.Module):
-    def __init__(self, source_size: int, target_size: int, width: int = _WIDTH) -> None:
+    def __init__(
+        self, source_size: int, target_size: int, width: int = _WIDTH, dropout: float = _DROPOUT
+    ) -> None:
         super().__init__()
         self.source = nn.Parameter(torch.randn(source_size, width) / width**0.5)
         self.target = nn.Parameter(torch.randn(target_size, width) / width**0.5)
@@ -34,7 +37,7 @@ class Network(nn.Module):
         self.query, self.skip = nn.Linear(width, width), nn.Linear(2 * width, width)
         self.source_norm, self.output_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         self.output_bias = nn.Parameter(torch.zeros(target_size))
-        self.dropout = nn.Dropout(_DROPOUT)
+        self.dropout = nn.Dropout(dropout)
 
     def forward(self, sources: Tensor, targets: Tensor) -> Tensor:
         """-log P of each target word that is not padding."""
@@ -80,9 +83,14 @@ class JointModelTraining(LightningModule):
             side._replace(values=ids[side.values])
             for side, ids in zip((sources.closed(), targets.closed()), self._ids, strict=True)
         ]
-        self._plan = list(_plan(sources.lengths + 1, targets.lengths + 1, weights, seed))
+        times = weights / weights.mean()
+        room = _MOST_TOKENS / (times @ (sources.lengths + targets.lengths + 2))
+        is_small = room >= _SMALL_EPOCHS
+        epochs, dropout = (_SMALL_EPOCHS, _SMALL_DROPOUT) if is_small else (min(_MOST_EPOCHS, room), _DROPOUT)
+        self._plan = list(_plan(sources.lengths + 1, targets.lengths + 1, times, epochs, seed))
         torch.manual_seed(seed)
-        self.network = Network(*(int(ids.max()) + 1 for ids in self._ids))
+        source_size, target_size = (int(ids.max()) + 1 for ids in self._ids)
+        self.network = Network(source_size, target_size, dropout=dropout)
 
     @property
     def steps(self) -> int:
@@ -124,10 +132,11 @@ def _own_ids(text: Ragged, classes: np.ndarray, most: int) -> np.ndarray:
     return ids
 
 
-def _plan(sources: np.ndarray, targets: np.ndarray, weights: np.ndarray, seed: int) -> Iterator[np.ndarray]:
-    """The rows of each step, given the pairs' lengths. A pair comes up as often as its weight says."""
-    rng, times = np.random.default_rng(seed), weights / weights.mean()
-    epochs = min(_MOST_EPOCHS, _MOST_TOKENS / (times @ (sources + targets)))
+def _plan(
+    sources: np.ndarray, targets: np.ndarray, times: np.ndarray, epochs: float, seed: int
+) -> Iterator[np.ndarray]:
+    """The rows of each step, given the pairs' lengths. A pair comes up about `times` an epoch."""
+    rng = np.random.default_rng(seed)
     for _ in range(max(1, round(epochs))):
         drawn = np.repeat(
             np.arange(len(times)), (times * min(1, epochs) + rng.random(len(times))).astype(int)

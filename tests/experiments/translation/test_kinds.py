@@ -315,7 +315,7 @@ def test_a_setting_that_would_do_nothing_is_refused(kind, setting, message):
 def test_the_joint_model_is_trained_saved_and_used_without_torch(study, tmp_path, monkeypatch):
     with pytest.raises(UserError, match="has no joint model"):  # the sample is too small to have one unasked
         restyle.load(study / "combined", "decode.joint_weight=0.4")
-    monkeypatch.setattr("maxent.neural.training._MOST_EPOCHS", 2)
+    monkeypatch.setattr("maxent.neural.training._SMALL_EPOCHS", 2)
     settings = ["decode.joint_weight=0.4", "train.max_minutes=0", f"run.shared={study / 'shared'}"]
     run = restyle.train("combined", *CORPUS, *settings, f"run.dir={tmp_path / 'run'}")
     assert "joint/train/loss" in (run / "history.jsonl").read_text()

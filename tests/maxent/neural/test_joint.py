@@ -37,6 +37,6 @@ def test_it_learns_which_of_two_orders_a_source_calls_for(monkeypatch):
 
 def test_a_pair_comes_up_as_often_as_its_weight_says_among_sources_of_its_length():
     lengths, weights = np.array([2, 2, 3, 3]), np.array([1.0, 1, 1, 5])
-    steps = list(_plan(lengths, lengths, weights, seed=0))
+    steps = list(_plan(lengths, lengths, weights / weights.mean(), epochs=12, seed=0))
     assert all(len(set(lengths[rows])) == 1 for rows in steps)
     assert np.bincount(np.concatenate(steps)) == pytest.approx([6, 6, 6, 30], abs=4)
