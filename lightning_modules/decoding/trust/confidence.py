@@ -59,7 +59,7 @@ class Caution:
                 support.trust(before, after, edit, probability),
                 all(map(support.is_ordinary, gone)),
             )
-            if self._speller and any(self._speller.is_made_up(word) for word in added if word not in text):
+            if self._speller and any(self._speller.is_coined(word, text) for word in added):
                 trust = 0.0
             if trust < self._level:
                 output = _undone(text, output, old, new, edit, support.plainly_mended)

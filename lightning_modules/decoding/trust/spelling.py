@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from typing import Any
 
+from restyle_text.words import LETTERS
+
 _SHORTEST = 5  # letters of a word that is worth a doubt
 _SHORTEST_MENDED = 7  # a shorter one has so many neighbours that it is as likely to be slang or a loan word
 _CLEARLY = 5  # times as common as any other mending
@@ -30,7 +32,13 @@ class Speller:
         )
         return mended, sum(self._mended(word) is None for word in _LOWER_WORD.findall(text))
 
-    def is_made_up(self, word: str) -> bool:
+    def is_coined(self, word: str, text: str) -> bool:
+        """Whether a word written for `text` is found nowhere, as a name that has lost or gained letters."""
+        word = re.sub(r"['’]s$", "", word)
+        lower, typed = word.lower(), LETTERS.findall(text if word.islower() else text.lower())
+        return lower not in typed and not self._is_known(word) and self._is_made_up(lower)
+
+    def _is_made_up(self, word: str) -> bool:
         """In lower case, and neither in the vocabulary nor in the dictionary."""
         return bool(_LOWER_WORD.fullmatch(word)) and not (self._is_known(word) or self._is_word(word))
 
@@ -45,7 +53,7 @@ class Speller:
 
     def _mend(self, word: str) -> str | None:
         """None if it looks misspelt, but what was meant is not clear."""
-        if not (_SHORTEST <= len(word) <= 30 and self.is_made_up(word)):
+        if not (_SHORTEST <= len(word) <= 30 and self._is_made_up(word)):
             return word
         counts = self._dictionary
         if word.endswith("in") and self._is_known(spelt_out := f"{word}g") and spelt_out in counts:

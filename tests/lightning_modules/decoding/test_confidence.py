@@ -137,6 +137,10 @@ def test_only_plain_misspellings_are_mended(typed, mended, doubts):
         ("we won 🎉", "We won.", "We won. 🎉", 0.1),
         ("we won #proud today", None, "We won #proud today.", 0.6),
         ("we are on the cusp", "We are on theusp.", "We are on the cusp.", 0.3),
+        ("we are genuinely glad", "We are uinely glad.", "We are genuinely glad.", 0.3),
+        ("we met zoltana", "We met Zoltanaia.", "We met zoltana.", 0.3),
+        ("we saw zoltana's van", "We saw Zolna's van.", "We saw zoltana's van.", 0.3),
+        ("we met zoltana", "We met Zoltana.", "We met Zoltana.", 1),
     ],
 )
 def test_standard_english_doubts_what_it_must_keep_and_coins_no_word(line, written, kept, confidence):
