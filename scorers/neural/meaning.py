@@ -29,14 +29,19 @@ def meaning(
 ) -> list[float]:
     """Each must entail the other or, where `sentiment` is reversed, either entail or contradict it."""
     pairs = [(as_written(before), as_written(after)) for before, after in zip(inputs, outputs, strict=True)]
+    changed = [pair for pair in pairs if pair[0] != pair[1]]
+    kept = dict(zip(changed, _kept(changed, entailment, similarity, sentiment), strict=True))
+    return [kept.get(pair, 1.0) for pair in pairs]
+
+
+def _kept(pairs: Sequence[tuple[str, str]], entailment: str, similarity: str, sentiment: bool) -> list[float]:
+    if not pairs:
+        return []
     # A rewrite must change some words, so a small distance costs far less than a large one.
     subject = 1 - (1 - _cosines(pairs, similarity).clip(0, 1)) ** 2
     claim = _claims([*pairs, *(pair[::-1] for pair in pairs)], entailment, sentiment).reshape(2, -1).mean(0)
     claim *= [not swaps_people(*pair) for pair in pairs]
-    kept = subject * (_SUBJECT_ALONE + (1 - _SUBJECT_ALONE) * claim)
-    return [
-        1.0 if before == after else float(value) for (before, after), value in zip(pairs, kept, strict=True)
-    ]
+    return list(map(float, subject * (_SUBJECT_ALONE + (1 - _SUBJECT_ALONE) * claim)))
 
 
 def swaps_people(before: str, after: str) -> bool:
