@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from functools import reduce
 from itertools import groupby
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ from restyle_text.ngram.model import NgramModel
 
 _LATTICE_TOKENS = 500  # of a lattice's best sentences together, each of which costs a whole translation
 _FEWEST_TO_HALVE = 16  # sentences
+_LIMITING = Lock()  # BLAS has one limit for the process, which two threads would restore out of order
 _PARTS: dict[str, type] = {
     "classes": WordClasses,
     "class_lm": NgramModel,
@@ -72,7 +74,7 @@ class MaxentSystem(TextSystem):
         rows = np.arange(len(source.acceptors.lengths))
         if THREADS == 1 or len(rows) < _FEWEST_TO_HALVE:
             return part(rows).best(nbest)
-        with threadpool_limits(THREADS // 2, "blas"):
+        with _LIMITING, threadpool_limits(THREADS // 2, "blas"):
             return Candidates.followed_by(*in_parallel(part, (rows[::2], rows[1::2]))).best(nbest)
 
     def translate_lattices(
