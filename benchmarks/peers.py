@@ -50,6 +50,7 @@ class Generate:
         self._model = auto.from_pretrained(model, dtype=dtype).to(device)
         # Checking each of these would slow it, and a trained model does not write them.
         self._model.generation_config.bad_words_ids = None
+        self._model.generation_config.max_length = None  # each batch has its own limit
         self._batch = 32 if device.type == "cpu" else 256
 
     def rewrite(self, lines: Sequence[str], beam: int) -> list[str]:

@@ -114,10 +114,10 @@ class StandIns:
             return []
         words = "|".join(map(_whole, sorted(set(self._words), key=len, reverse=True)))
         found: defaultdict[str, list[regex.Match[str]]] = defaultdict(list)
-        for match in regex.finditer(words, output, regex.I | regex.V1):
+        for match in regex.finditer(words, output, regex.V1):
             found[match[0].casefold()].append(match)
         edits, place, ranks = [], 0, {}
-        for match in regex.finditer(words, self.text, regex.I | regex.V1):
+        for match in regex.finditer(words, self.text, regex.V1):
             if not (like := found[match[0].casefold()]):
                 return None
             ranks[match.span()] = like.pop(0)
@@ -180,6 +180,7 @@ def _own_reading(span: Span) -> str:
 
 
 def _whole(word: str) -> str:
-    """A pattern that does not find `word` within a longer word, number or price."""
+    """A pattern for `word` in any case, but not within a longer word, number or price."""
     before = rf"(?<!{SPACED}|\p{{Sc}}|\d[.,:])" if word[0].isalnum() else ""
-    return before + regex.escape(word) + (rf"(?!{SPACED}|%|[.,:]\d)" if word[-1].isalnum() else "")
+    after = rf"(?!{SPACED}|%|[.,:]\d)" if word[-1].isalnum() else ""
+    return f"{before}(?i:{regex.escape(word)}){after}"  # folding the bounds' case too is slow to compile

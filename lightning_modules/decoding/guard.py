@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+
+from rapidfuzz.distance import Indel, LCSseq
 
 from restyle_text.names import holds, names_and_numbers
 
@@ -41,19 +41,14 @@ def pads(text: str, output: str) -> bool:
 def letters_astray(text: str, output: str) -> float:
     """The letters of `text` that `output` lacks in that order, and a little for each one that it adds."""
     old, new = _letters(text), _letters(output)
-    kept, unclosed = _shared(old, new), text[-1:] in ".?!" and output[-1:].isalnum()
+    kept, unclosed = LCSseq.similarity(old, new), text[-1:] in ".?!" and output[-1:].isalnum()
     return len(old) - kept + _ADDED_LETTER * (len(new) - kept) + _CLOSING_MARK * unclosed
 
 
 def words_changed(text: str, output: str) -> int:
     """The words removed and the words added. A word replaced counts as both."""
-    old, new = text.split(), output.split()
-    return len(old) + len(new) - 2 * _shared(old, new)
+    return Indel.distance(text.split(), output.split())
 
 
 def _letters(text: str) -> str:
     return re.sub(r"[\W_]", "", text.lower())
-
-
-def _shared(old: Sequence[str], new: Sequence[str]) -> int:
-    return sum(block.size for block in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks())

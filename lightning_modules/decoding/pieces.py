@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
 from lightning_modules.decoding.decoder import Candidate, Decoder
@@ -45,6 +46,7 @@ class Pieces:
         self.decoder, self.vocabulary, self.conventions = decoder, vocabulary, decoder.model.habits
         self.style, self.strength, self.nbest, self.protect = style, strength, nbest, decoder.config.protect
         self.caution, self.guard = caution, Guard(vocabulary.changeable, self.protect)
+        self._reading = cache(self._read)  # a piece is read to be measured, and again to be rewritten
         limit = decoder.model.generator.longest // 2  # which leaves room for a longer output
         self.usual, self.most = (
             min(tokens, limit) if self.protect else limit
@@ -93,7 +95,7 @@ class Pieces:
             return False
         return len(self.decoder.encode(self._reading(prose).text)) <= tokens
 
-    def _reading(self, prose: Prose, numbers: bool = False) -> StandIns:
+    def _read(self, prose: Prose, numbers: bool = False) -> StandIns:
         return StandIns(prose, self._tidy, self.vocabulary.copies, numbers, self.conventions.lowercase)
 
     def _tidy(self, text: str) -> str:
