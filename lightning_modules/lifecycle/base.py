@@ -117,6 +117,11 @@ class StyleModule(LightningModule):
         fused = not self.trainer.gradient_clip_val
         return torch.optim.AdamW(groups, lr=self.schedule.lr, betas=(0.9, 0.98), fused=fused)
 
+    def optimizer_step(self, epoch: int, batch_idx: int, optimizer: Any, *args: Any, **kwargs: Any) -> None:
+        """Lightning would keep the gradients through the next forward pass, when memory is shortest."""
+        super().optimizer_step(epoch, batch_idx, optimizer, *args, **kwargs)
+        optimizer.zero_grad()
+
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         lr = self.schedule.lr_at(self.progress)
         for group in optimizer.param_groups:
