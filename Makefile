@@ -18,7 +18,8 @@ install: $(READY) ## Build the environment in .venv; other targets do so on firs
 
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "restyle needs Python 3.11 or later: set PYTHON=")'
-	$(PYTHON) -m venv .venv
+	@# The pip that comes with Python 3.11 takes twice as long to resolve the requirements.
+	$(PYTHON) -m venv --upgrade-deps .venv >/dev/null
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@# The translation benchmark's peer. Its own pins would hold urllib3 back for cloud storage that goes unused.
 	$(BIN)/pip install --quiet --constraint constraints.txt --no-deps sil-machine
