@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 from pytorch_lightning import Callback, Trainer
-from pytorch_lightning.callbacks import ModelCheckpoint
+from pytorch_lightning.callbacks import LambdaCallback, ModelCheckpoint
 from pytorch_lightning.loggers import CSVLogger
 from torch.utils.data import DataLoader
 
@@ -87,6 +87,15 @@ def test_the_schedule_rises_and_ends_with_the_trainer_and_no_batch_repeats(lengt
     assert max(rates.seen) == pytest.approx(5e-3, rel=0.15)
     assert 0 < rates.seen[-1] < 5e-4
     assert len({str(batch) for batch in rates.batches}) == len(rates.batches)
+
+
+def test_gradients_are_kept_only_while_they_accumulate(data):
+    module, kept = GeneratorTraining(MODEL, train=TRAIN), []
+    watch = LambdaCallback(
+        on_train_batch_start=lambda *_: kept.append(any(p.grad is not None for p in module.parameters()))
+    )
+    trainer(watch, max_steps=2, accumulate_grad_batches=2, limit_val_batches=0).fit(module, data)
+    assert kept == [False, True, False, True]
 
 
 def test_a_fit_resumed_between_epochs_goes_on_with_the_same_batches(data, tmp_path):

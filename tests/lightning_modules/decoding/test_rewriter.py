@@ -51,6 +51,8 @@ def test_without_a_sound_output_the_text_stays(output):
 
 def test_coverage_counts_the_letters_lost_and_added():
     assert letters_astray("sry, c u fri", "Sorry. See you.") == pytest.approx(4 + 0.3 * 7)
+    # "abcd" stays in order, though the longest run in common is "xyz".
+    assert letters_astray("xyz ab cd", "Ab, qcd xyz") == pytest.approx(3 + 0.3 * 4)
     assert letters_astray("It is late.", "It is late") > letters_astray("It is late.", "It is late!") == 0
 
 
