@@ -3,6 +3,7 @@ import tempfile
 
 # Set before any library reads them: tests reach no network, and tiny models run fastest on one thread.
 os.environ.update(
+    CUDA_VISIBLE_DEVICES="",  # the tests expect a CPU's precision, and bring a mock card of their own
     HF_HOME=f"{tempfile.gettempdir()}/restyle-tests-{os.getpid()}",  # cached real judges would take minutes
     HF_HUB_OFFLINE="1",
     OMP_NUM_THREADS="1",
