@@ -67,9 +67,9 @@ class Beam:
             self._unread.append(self._child(self._unread[-1], token))
         self.live = [Hypothesis(0.0, self._unread.pop())]
         self.finished: list[Hypothesis] = []
-        self.done = self._has_ended()
 
-    def _has_ended(self) -> bool:
+    @property
+    def done(self) -> bool:
         if len(self.finished) >= self.width or not self.live:
             return True
         read = max(len(hypothesis.node.tokens) for hypothesis in self.live) - self.given
@@ -111,7 +111,6 @@ class Beam:
             elif rank < self.width:
                 self.finished.append(extended)
         self.live = live
-        self.done = self._has_ended()
 
     def results(self) -> list[Written]:
         return [
@@ -163,7 +162,6 @@ class GreedyFirst(Beam):
             ]
             self._unread += [rival for token in close if not (rival := self._follow(node, token)).options]
         self.guide, self.width, self.live, self.finished = greedy.tokens, self._config.beam, [self._start], []
-        self.done = False
 
     def _follow(self, node: Node, token: int) -> Node:
         child = self._child(node, token)
